@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="utf-8"?>
+<testsuites name="jevjudge" tests="5" failures="1" errors="0" skipped="0"><testsuite name="jevjudge.compare" tests="2" failures="1" errors="0" skipped="0"><testcase classname="jevjudge.compare" name="the run finished"><system-out>Inconclusive: new wins 53.8% of 40 pairs (95% interval 37.0 to 70.5).
+This run could have seen a change of 24.0 points; if the change is as estimated, about 695 pairs would settle it.
+Gate no-worse undecided. The interval neither shows nor rules out a loss of more than 2 points.
+Accepted 0 · audited 0 · escalated 38 · identical 1 · forfeit 1 · failed 0
+Blank answers: new 1.
+With 95% confidence, at most 2% of the verdicts differ from gpt-6-astra's.
+Cost $0.29; gpt-6-astra alone would cost about $0.28.
+A small batch saves little: 2% of 38 lets none of the verdicts differ, so many must be checked. A policy from `jevjudge calibrate` saves at any size.</system-out></testcase><testcase classname="jevjudge.compare" name="gate no-worse"><failure message="undecided: The interval neither shows nor rules out a loss of more than 2 points.">undecided: The interval neither shows nor rules out a loss of more than 2 points.</failure></testcase></testsuite><testsuite name="jevjudge.compare.pairwise" tests="3" failures="0" errors="0" skipped="0"><testcase classname="jevjudge.compare.pairwise" name="overall"><system-out>New’s win rate: 53.8% (37.0% to 70.5%), inconclusive</system-out></testcase><testcase classname="jevjudge.compare.pairwise" name="group refunds"><system-out>New’s win rate: 37.5% (6.9% to 68.1%), inconclusive</system-out></testcase><testcase classname="jevjudge.compare.pairwise" name="group billing"><system-out>New’s win rate: 70.0% (39.0% to 100.0%), inconclusive</system-out></testcase></testsuite></testsuites>
