@@ -35,10 +35,17 @@ jobs:
         with:
           persist-credentials: false
 
+      - uses: actions/setup-python@v6
+        id: python
+        with:
+          python-version: "3.14"
+          update-environment: false # Your own steps keep their Python.
+
       - name: Install jevjudge
         env:
+          PYTHON: ${{ steps.python.outputs.python-path }}
           JEVJUDGE_URL: https://example.com/OWNER/jevjudge.git@COMMIT # EDIT
-        run: pipx install "git+$JEVJUDGE_URL"
+        run: pipx install --python "$PYTHON" "git+$JEVJUDGE_URL"
 
       - name: Restore the ledger
         uses: actions/cache/restore@v5

@@ -31,9 +31,9 @@ def test_a_pile_is_estimated_without_the_bias_of_who_was_asked(doubtful_chance):
     shares, plain = [], []
     for _ in range(300):
         asked = rng.random(600) < chance
-        tally = piled(map(answer, [0.92] * 600, differs.tolist(), chance.tolist(), asked.tolist())).between(
-            0.9
-        )
+        tally = piled(
+            map(answer, [0.92] * 600, differs.tolist(), chance.tolist(), asked.tolist(), strict=True)
+        ).between(0.9)
         shares.append(tally.differences(tally.items))
         plain.append(tally.differing / tally.checked)
     truth = differs.mean()
@@ -49,7 +49,7 @@ def test_the_interval_holds_when_nearly_everything_was_checked():
     for _ in range(300):
         asked = rng.random(200) < 0.9
         share = (
-            piled(map(answer, [0.7] * 200, differs.tolist(), [0.9] * 200, asked.tolist()))
+            piled(map(answer, [0.7] * 200, differs.tolist(), [0.9] * 200, asked.tolist(), strict=True))
             .between(0)
             .differences(200)
         )

@@ -5,9 +5,7 @@ import contextlib
 import sys
 import threading
 from collections.abc import Coroutine
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 
 class BackgroundLoop:
@@ -23,7 +21,7 @@ class BackgroundLoop:
         self._thread = threading.Thread(target=self._serve, name="jevjudge", daemon=True)
         self._thread.start()
 
-    def run(self, work: Coroutine[Any, Any, Value]) -> Value:
+    def run[Value](self, work: Coroutine[Any, Any, Value]) -> Value:
         """Wait for `work`. Ctrl-C cancels it, and waits while it keeps what it has paid for."""
         unwound = threading.Event()
 
@@ -41,7 +39,7 @@ class BackgroundLoop:
             unwound.wait(timeout=5)
             raise
 
-    async def run_async(self, work: Coroutine[Any, Any, Value]) -> Value:
+    async def run_async[Value](self, work: Coroutine[Any, Any, Value]) -> Value:
         """Await `work` from any other loop."""
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
 
@@ -69,6 +67,6 @@ class BackgroundLoop:
             self._loop.run_forever()
 
 
-def run_blocking(work: Coroutine[Any, Any, Value]) -> Value:
+def run_blocking[Value](work: Coroutine[Any, Any, Value]) -> Value:
     with contextlib.closing(BackgroundLoop()) as loop:
         return loop.run(work)

@@ -19,7 +19,7 @@ BOTH, NEITHER, UNSURE = "both", "neither", "can't tell"
 INDECISIVE = (BOTH, NEITHER, UNSURE)
 DISPUTED = "disputed"
 
-Role = Literal["human", "model", "tie-break"]
+type Role = Literal["human", "model", "tie-break"]
 
 _FORMAT = 1
 
@@ -141,7 +141,7 @@ class ReviewLog:
                 self.secret = bytes.fromhex(row["secret"])
                 return
             rating = Rating(**row)
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             raise InputError(f"{self._path}, line {self._lines + 1}: not a line that review wrote") from None
         self.ids.add(str(rating.id))
         self.standing.setdefault(rating.key, {}).pop(rating.signature, None)

@@ -23,7 +23,7 @@ from jevjudge.workflows.label_digest import text_digest
 from jevjudge.workflows.review import Label, read_rows
 from jevjudge.workflows.verdicts import AWAITING_REVIEW
 
-Kind = Literal["calibration", "verdicts", "adjudication"]
+type Kind = Literal["calibration", "verdicts", "adjudication"]
 
 
 @dataclass(frozen=True)

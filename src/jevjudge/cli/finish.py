@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from jevjudge.api.result import Result
 
 
-def finish(result: "Result") -> NoReturn:
+def finish(result: Result) -> NoReturn:
     from jevjudge.api.report import append_step_summary
 
     click.echo(result)

@@ -41,7 +41,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit):
+        except click.ClickException, click.exceptions.Exit:
             raise
         except click.Abort:
             raise click.UsageError("no answer was given, so nothing was written") from None

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import Field, fields
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import click
 
 from jevjudge.core.settings import Settings, flag
-
-Command = TypeVar("Command", bound=Callable[..., Any])
-
 
 _HEADINGS = {
     "judges": "Judges",
@@ -40,7 +37,9 @@ class SectionedCommand(click.Command):
                 formatter.write_dl(records, col_max=26)
 
 
-def settings_options(*topics: str, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+def settings_options[Command: Callable[..., Any]](
+    *topics: str, without: tuple[str, ...] = ()
+) -> Callable[[Command], Command]:
     """Add an option for each setting of these topics. One that is not given arrives as None."""
 
     def decorate(command: Command) -> Command:
@@ -52,7 +51,7 @@ def settings_options(*topics: str, without: tuple[str, ...] = ()) -> Callable[[C
     return decorate
 
 
-def _option(setting: Field[Any]) -> Callable[[Command], Command]:
+def _option[Command: Callable[..., Any]](setting: Field[Any]) -> Callable[[Command], Command]:
     kinds, default, metavar = (
         (setting.type, *get_args(setting.type)),
         setting.default,

@@ -6,11 +6,9 @@ import json
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from jevjudge.core.errors import InputError, UsageError
-
-Model = TypeVar("Model")
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -31,7 +29,7 @@ def read_document(path: Path) -> dict[str, Any]:
     return contents
 
 
-def check_against(model: type[Model], values: dict[str, Any]) -> Model:
+def check_against[Model](model: type[Model], values: dict[str, Any]) -> Model:
     """Build a dataclass from untrusted values, refusing unknown names and wrong types."""
     from pydantic import TypeAdapter, ValidationError
 

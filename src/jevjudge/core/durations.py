@@ -25,5 +25,5 @@ def parse_deadline(text: str, start: float) -> float:
             today = datetime.combine(began.date(), time(int(clock[1]), int(clock[2])))
             return (today if today > began else today + timedelta(days=1)).timestamp()
         return datetime.fromisoformat(text).timestamp() if "-" in text else start + parse_duration(text)
-    except (ValueError, UsageError):
+    except ValueError, UsageError:
         raise UsageError(f"--deadline {text!r}: write it like 6h, 07:00 or 2027-01-05T07:00") from None

@@ -1,10 +1,10 @@
 """One row to be judged."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
-Json: TypeAlias = Any
-State: TypeAlias = dict[str, Json]
+type Json = Any
+type State = dict[str, Json]
 
 SIDES = ("_a", "_b")
 SAME_QUESTION = "same question "

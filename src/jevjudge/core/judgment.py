@@ -19,7 +19,7 @@ class Judgment:
     """A short fixed phrase, free of the user's text, so that failures can be counted by it."""
 
     @classmethod
-    def invalid(cls, cause: str, failure: FailureClass = "contract") -> "Judgment":
+    def invalid(cls, cause: str, failure: FailureClass = "contract") -> Judgment:
         return cls(None, failure=failure, cause=cause)
 
     @property

@@ -15,7 +15,7 @@ from jevjudge.core.settings import COMPARE_TOPICS
 from jevjudge.core.spec import JudgeSpec
 
 RuleName = Literal["certified", "point", "lower-bound"]
-Promise = Literal["accuracy", "agreement"]
+type Promise = Literal["accuracy", "agreement"]
 
 POLICY_FILE = "policy.json"
 DEFAULT_SAMPLE = 2000

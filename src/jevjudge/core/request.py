@@ -5,8 +5,8 @@ from typing import Literal
 
 from jevjudge.core.item import Item, Json
 
-Kind = Literal["choice", "noul", "score"]
-Order = Literal["AB", "BA"]
+type Kind = Literal["choice", "noul", "score"]
+type Order = Literal["AB", "BA"]
 
 TIE = "tie"
 

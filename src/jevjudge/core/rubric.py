@@ -119,7 +119,7 @@ class Rubric:
         worths = {label: worth for label in reversed(self.labels) if (worth := self.worth(label)) is not None}
         return self.blank or min(worths, key=worths.__getitem__, default=None)
 
-    def with_ties(self, offered: bool) -> "Rubric":
+    def with_ties(self, offered: bool) -> Rubric:
         """A pairwise rubric with or without the label `tie`."""
         if not self.is_pairwise or self.kind != "choice":
             return self
@@ -142,7 +142,7 @@ class Rubric:
         return {"format": _FORMAT} | {n: getattr(self, n) for n in names if getattr(self, n) is not None}
 
     @classmethod
-    def from_dict(cls, contents: dict[str, Any]) -> "Rubric":
+    def from_dict(cls, contents: dict[str, Any]) -> Rubric:
         """The inverse of `to_dict`, for contents that are known to be sound."""
         given: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in contents.items() if k != "format"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Tier = Literal["live", "flex", "batch"]
+type Tier = Literal["live", "flex", "batch"]
 
 
 @dataclass(frozen=True)

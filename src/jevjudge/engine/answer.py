@@ -21,7 +21,7 @@ class Answer:
     cause: str | None = None
 
 
-Receiver = Callable[[Any, Answer], None]
+type Receiver = Callable[[Any, Answer], None]
 
 
 @dataclass(slots=True)

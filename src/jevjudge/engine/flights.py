@@ -10,7 +10,7 @@ from jevjudge.judges.base import Action, Failure, Judge, Reply
 _WATCH_SECONDS = 0.25
 _TIMEOUT = Failure(Action.RETRY, "timeout", maybe_billed=True)
 
-Results = Sequence[Reply | Failure]
+type Results = Sequence[Reply | Failure]
 
 
 class Flights:

@@ -32,6 +32,6 @@ def _decoded(cell: str) -> Json:
         # Only what Python itself wrote: numpy writes ['a' 'b'], which would be read as ['ab'].
         if len(cell) < MEGABYTE and repr(value := ast.literal_eval(cell)) == cell:
             return plain(value)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
         pass
     return cell

@@ -72,7 +72,7 @@ class RowReader:
             converted = list(layout.convert(row))
         except KeyError as error:
             raise RowError(f"it lacks {error}, which {layout.name} rows have") from None
-        except (TypeError, ValueError, AttributeError, IndexError):
+        except TypeError, ValueError, AttributeError, IndexError:
             raise RowError(f"it is not laid out as {layout.name} rows are") from None
         kept = {field: row[name] for name, field in _KEPT_BESIDE_A_LAYOUT.items() if name in row}
         asked, replaced = self.columns.asked_for(row), self.columns.replaced

@@ -6,6 +6,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from compression import zstd
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -142,7 +143,7 @@ class Source:
                 if stream.peek(2).startswith(b"\x1f\x8b"):
                     stream = io.BufferedReader(archives.Gunzipped(file, self.name, size), MEGABYTE)
                 yield from self._by_format(stream, stream.peek(8)[:4096], format_suffix(path), size)
-        except (EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
+        except (EOFError, zlib.error, zstd.ZstdError, zipfile.BadZipFile, NotImplementedError) as error:
             raise InputError(f"{self.name}: the file is damaged or cut short ({error})") from None
         except OSError as error:
             raise InputError(f"{self.name}: {error.strerror or error}") from None

@@ -6,15 +6,14 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import TypeAlias
 
 import orjson
 
 from jevjudge.core.item import Json
 from jevjudge.core.text import printable
 
-Row: TypeAlias = dict[str, Json]
-NumberedRows: TypeAlias = Iterator[tuple[int, Row]]
+type Row = dict[str, Json]
+type NumberedRows = Iterator[tuple[int, Row]]
 
 MEGABYTE = 1 << 20
 MAX_ROW_SIZE = 32 * MEGABYTE

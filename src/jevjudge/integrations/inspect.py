@@ -38,7 +38,7 @@ def cascade_scorer(cascade: CascadeOrOptions, columns: dict[str, str] | None = N
 def _scorer(cascade: CascadeOrOptions, columns: dict[str, str] | None = None) -> Scorer:
     scoring = Scoring(cascade, columns)
 
-    async def score(state: "TaskState", target: Target) -> Score:
+    async def score(state: TaskState, target: Target) -> Score:
         outcome = await scoring.score_async(Sample(*_exchange(state), state.metadata | _reference(target)))
         told = {"answer": state.output.completion, "explanation": outcome.reason, "metadata": outcome.details}
         if outcome.score is None:
@@ -55,7 +55,7 @@ def _reference(target: Target) -> dict[str, str]:
     return {"reference": answers[0]} if answers else {}
 
 
-def _exchange(state: "TaskState") -> tuple[Any, Any]:
+def _exchange(state: TaskState) -> tuple[Any, Any]:
     prompt, response = last_exchange(list(map(_message, state.messages)))
     # An agent's submitted answer, or one that a solver set, is in the output and not in the messages.
     last = state.messages[-1] if response else None
@@ -64,7 +64,7 @@ def _exchange(state: "TaskState") -> tuple[Any, Any]:
     return prompt, response
 
 
-def _message(message: "ChatMessage") -> dict[str, Any]:
+def _message(message: ChatMessage) -> dict[str, Any]:
     if message.role == "tool" and message.error:
         return {"role": "tool", "content": f"Error: {message.error.message}"}
     return message.model_dump(include={"role", "content", "tool_calls"})

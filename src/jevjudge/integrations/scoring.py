@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from jevjudge.api.cascade import Cascade, Verdict
 from jevjudge.core.errors import IncompleteError, InputError, UsageError
@@ -10,7 +10,7 @@ from jevjudge.core.request import TIE
 from jevjudge.core.rubric import built_in
 from jevjudge.core.text import as_text
 
-CascadeOrOptions: TypeAlias = Cascade | Mapping[str, Any]
+type CascadeOrOptions = Cascade | Mapping[str, Any]
 
 PASS_MARK = 0.5
 _AGAINST_BASELINE = {"A": ("worse", 0.0), TIE: (TIE, 0.5), "B": ("better", 1.0)}

@@ -35,6 +35,8 @@ class Reply:
     """Seconds. The engine fills it in unless the judge did."""
     cause: str | None = None
     """Set by the engine when `cost` is only the worst case."""
+    reopens_in: float | None = None
+    """Seconds until the provider takes requests again, if it says that this one used up its rate limit."""
 
 
 class Action(Enum):
@@ -64,6 +66,8 @@ class Failure:
     """The provider may have done the work, as after a lost connection."""
     said: str = field(default="", repr=False)
     """The provider's own reason. It may quote the request, so only `check`, which sends no user's text, shows it."""
+    status: int | None = None
+    """The HTTP status, if a reply came."""
 
 
 class Judge(ABC):

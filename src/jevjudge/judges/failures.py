@@ -79,7 +79,9 @@ def failure(
         fault is Fault.SERVER and status in _WORK_MAY_BE_DONE
     )
     said = _KEY_LIKE.sub("...", said.replace(endpoint.key or "\0", "..."))[:_MOST_SAID]
-    return Failure(action, cause, advice, retry_after, billed, said if fault is Fault.REJECTED else "")
+    return Failure(
+        action, cause, advice, retry_after, billed, said if fault is Fault.REJECTED else "", status
+    )
 
 
 def http_failure(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, str]) -> Failure:
@@ -134,7 +136,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     try:
         date = parsedate_tz(value)
         return max(0.0, mktime_tz(date) - time.time()) if date else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -52,7 +52,7 @@ class Price:
     """Rates for prompts of more than so many tokens, longest first. The last band starts at -1."""
 
     @classmethod
-    def flat(cls, per_million: tuple[float, float], share: float = 1.0) -> "Price":
+    def flat(cls, per_million: tuple[float, float], share: float = 1.0) -> Price:
         given, made = (dollars * share / _MILLION for dollars in per_million)
         return cls(((-1, Rates(given, made, given, given, made)),))
 

@@ -47,7 +47,7 @@ class Transport:
         if session:
             await session.close()
 
-    def _open(self) -> "aiohttp.ClientSession":
+    def _open(self) -> aiohttp.ClientSession:
         from urllib.request import getproxies, proxy_bypass
 
         import aiohttp

@@ -26,7 +26,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
-Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+type Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 @asynccontextmanager
@@ -113,7 +113,7 @@ def _guard(token: str) -> Any:
 async def _body(request: web.Request) -> Any:
     try:
         return await request.json()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -42,7 +42,7 @@ def read_evidence(folder: Path) -> tuple[dict[str, Label], list[Record]]:
             raise InputError(f"{path}: its format is newer than this jevjudge; upgrade jevjudge")
         given = {name: Label(*label) for name, label in stored["labels"].items()}
         return given, [Record.from_dict(trial) for trial in stored["trials"]]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise InputError(f"{path}: missing or damaged; run calibrate again") from None
 
 

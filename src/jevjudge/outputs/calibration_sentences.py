@@ -7,7 +7,7 @@ from jevjudge.core.policy import POLICY_FILE
 from jevjudge.outputs.figures import counted, dollars, percent, round_percent
 from jevjudge.outputs.sentences import add_sentences, differing
 
-Figures = dict[str, Any]
+type Figures = dict[str, Any]
 _GROUPS_NAMED = 8
 _USELESS_BELOW = 0.6
 _WORTH_SAYING = 0.005

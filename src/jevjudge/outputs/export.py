@@ -18,7 +18,7 @@ from jevjudge.outputs.run_folder import RunFolder
 
 Kind = Literal["pairs", "picks"]
 Layout = Literal["conversational", "standard"]
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 _SIDES = {"A": "_a", "B": "_b", "old": "_a", "new": "_b"}
 _COLUMNS = (["prompt", "chosen", "rejected"], ["prompt", "completion"])

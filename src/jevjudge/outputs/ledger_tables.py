@@ -23,7 +23,7 @@ def _table(rows: list[dict[str, Any]]) -> str:
     lines = [[name.removesuffix("_usd").replace("_", " ") for name in rows[0]]]
     lines += [[_cell(name, value) for name, value in row.items()] for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
 
 
 def _cell(name: str, value: Any) -> str:

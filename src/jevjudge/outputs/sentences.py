@@ -5,7 +5,7 @@ from typing import Any
 from jevjudge.core.policy import Policy
 from jevjudge.outputs.figures import counted, dollars, percent, round_percent
 
-Summary = dict[str, Any]
+type Summary = dict[str, Any]
 _GROUPS_NAMED = 5
 _WIDEST_WITH_A_FIGURE = 0.9
 _OPENINGS = {"better": "New is better", "worse": "New is worse", "inconclusive": "Inconclusive"}

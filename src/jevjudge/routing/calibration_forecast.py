@@ -23,7 +23,7 @@ def escalated_after_labels(
     """The median share escalated once the next `labels` are in, and a range for at least four in five."""
     rows = to_label(trial, terms)[:labels]
     seen = trial.cheap_disputed & (trial.label != UNLABELLED)
-    weight = min(1, _WORTH_AT_MOST / max(seen.sum(), 1))
+    weight = min(1, _WORTH_AT_MOST / max(int(seen.sum()), 1))
     right, wrong = weight * np.bincount((trial.label != trial.cheap)[seen], minlength=2)
     rng = np.random.default_rng(0)
     shares = []

@@ -1,14 +1,14 @@
 """What a routing rule sees and returns. Row i means the same item in every column."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
 
 NO_VERDICT = -1
 """In a column of label numbers: an invalid reply, or a judge that was skipped."""

@@ -16,7 +16,7 @@ from jevjudge.stats.length import at_equal_length, length_ratio
 LOOK_CONFIDENCE = "look_confidence"
 """In `Routed.details`: the higher level at which a rule that stops early needs its intervals computed."""
 
-Decision = Literal["better", "worse", "inconclusive"]
+type Decision = Literal["better", "worse", "inconclusive"]
 
 
 @dataclass(frozen=True)

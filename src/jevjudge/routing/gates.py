@@ -12,7 +12,7 @@ MOST_UNRESOLVED = 0.05
 _NAMED_GROUPS = 3
 _MOSTLY = 0.5
 
-Status = Literal["pass", "fail", "undecided"]
+type Status = Literal["pass", "fail", "undecided"]
 
 
 @dataclass(frozen=True)

@@ -37,12 +37,12 @@ class Trial:
     def __len__(self) -> int:
         return len(self.cheap)
 
-    def take(self, rows: Ints | Mask) -> "Trial":
+    def take(self, rows: Ints | Mask) -> Trial:
         columns: dict[str, Any] = {column.name: getattr(self, column.name) for column in fields(self)}
         columns |= {name: v[..., rows] for name, v in columns.items() if isinstance(v, np.ndarray)}
         return Trial(**columns)
 
-    def with_labels(self, label: Ints) -> "Trial":
+    def with_labels(self, label: Ints) -> Trial:
         return replace(self, label=label)
 
     @property

@@ -4,9 +4,9 @@ import asyncio
 import codecs
 import gzip
 import io
-import sys
 import zlib
-from typing import Any, TypeVar
+from compression import zstd
+from typing import Any
 
 import orjson
 from aiohttp import web
@@ -16,18 +16,11 @@ from jevjudge.core.item import Json
 from jevjudge.server.load import Hold
 from jevjudge.server.replies import Refusal
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 MOST_BODY_BYTES = 8 * 2**20
 MOST_DEPTH = 100
 UPLOAD_SECONDS = 60.0
 
 _OPENERS: dict[str, Any] = {"zstd": zstd.open, "gzip": gzip.open}
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 async def read_json(request: web.BaseRequest, hold: Hold) -> Json:
@@ -43,7 +36,7 @@ async def read_json(request: web.BaseRequest, hold: Hold) -> Json:
         try:
             with _OPENERS[encoding](io.BytesIO(body)) as file:
                 body = file.read(MOST_BODY_BYTES + 1)
-        except (OSError, EOFError, zlib.error, zstd.ZstdError):
+        except OSError, EOFError, zlib.error, zstd.ZstdError:
             raise Refusal.invalid((), f"the body is not valid {encoding}") from None
         _check_size(len(body))
         hold(len(body))
@@ -56,7 +49,7 @@ async def read_json(request: web.BaseRequest, hold: Hold) -> Json:
     return value
 
 
-def validated(model: type[Model], value: Json) -> Model:
+def validated[Model: BaseModel](model: type[Model], value: Json) -> Model:
     try:
         return model.model_validate(value, strict=True)
     except ValidationError as error:
@@ -76,7 +69,7 @@ async def _receive(request: web.BaseRequest, hold: Hold) -> bytes:
                 _check_size(len(body) + len(chunk))
                 hold(len(chunk))
                 body += chunk
-    except (OSError, web.RequestPayloadError):
+    except OSError, web.RequestPayloadError:
         raise Refusal(
             408, "request_timeout", f"the body did not arrive whole in {UPLOAD_SECONDS:g} s"
         ) from None

@@ -9,7 +9,7 @@ from jevjudge.server.replies import Refusal
 MOST_REQUESTS = 1024
 MOST_BYTES = 128 * 2**20
 
-Hold = Callable[[int], None]
+type Hold = Callable[[int], None]
 """Counts so many bytes against the limit until the request ends, or refuses the request."""
 
 

@@ -30,13 +30,13 @@ class Refusal(Exception):
         self.detail: Json = {"error_type": error_type, "message": message}
 
     @classmethod
-    def invalid(cls, place: Sequence[str | int], message: str, kind: str = "value_error") -> "Refusal":
+    def invalid(cls, place: Sequence[str | int], message: str, kind: str = "value_error") -> Refusal:
         refusal = cls(422, kind, message)
         refusal.detail = [{"loc": ["body", *place], "msg": message, "type": kind}]
         return refusal
 
     @classmethod
-    def for_no_answer(cls, error: NoAnswer) -> "Refusal":
+    def for_no_answer(cls, error: NoAnswer) -> Refusal:
         return cls(*_BY_WHY[error.why], str(error))
 
     def reply(self) -> web.Response:

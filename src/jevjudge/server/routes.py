@@ -25,7 +25,7 @@ MOST_ROWS = 1000
 _BYTES_TO_JUDGE_A_ROW = 4096
 _HEALTH_PATHS = ("/health", "/healthz")
 
-Handler = Callable[[web.BaseRequest], Awaitable[web.Response]]
+type Handler = Callable[[web.BaseRequest], Awaitable[web.Response]]
 
 _log = logging.getLogger("jevjudge.server")
 

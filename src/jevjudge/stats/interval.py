@@ -1,14 +1,14 @@
 """An interval for a mean of clustered scores, some of which are inflated by a chance of being checked."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.integer[Any]]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.integer[Any]]
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Record:
     def chosen(self) -> Cascade:
         return cheapest(cascades(self.trial, self.terms), self.costs)
 
-    def with_labels(self, given: dict[str, str]) -> "Record":
+    def with_labels(self, given: dict[str, str]) -> Record:
         """`given` holds exact labels, or words for an answer that picks none."""
         numbers = _INDECISIVE | {label: number for number, label in enumerate(self.labels)}
         label = self.trial.label.copy()
@@ -57,7 +57,7 @@ class Record:
         return {**vars(self), "terms": asdict(self.terms), "trial": trial}
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Record":
+    def from_dict(cls, stored: dict[str, Any]) -> Record:
         trial: dict[str, Any] = {
             name: np.array(v) if isinstance(v, list) else v for name, v in stored["trial"].items()
         }

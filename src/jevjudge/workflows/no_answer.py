@@ -8,7 +8,7 @@ from jevjudge.core.errors import IncompleteError, UsageError
 from jevjudge.judges.base import Action
 from jevjudge.judges.failures import Fault
 
-Why = Literal["outage", "cap", "setup", "too long", "invalid"]
+type Why = Literal["outage", "cap", "setup", "too long", "invalid"]
 
 _CAP_WORDS = "the cap of $"
 _SETUP_WORDS = tuple(phrase for action, phrase, _ in (f.value for f in Fault) if action is Action.STOP)
@@ -22,7 +22,7 @@ class NoAnswer(IncompleteError):
         self.why = why
 
     @classmethod
-    def unanswered(cls, cause: str) -> "NoAnswer":
+    def unanswered(cls, cause: str) -> NoAnswer:
         """No reply came."""
         if cause.startswith(_CAP_WORDS):
             return cls("cap", cause)
@@ -30,7 +30,7 @@ class NoAnswer(IncompleteError):
         return cls(why, f"a judge did not answer: {cause}")
 
     @classmethod
-    def invalid(cls, subject: str, cause: str) -> "NoAnswer":
+    def invalid(cls, subject: str, cause: str) -> NoAnswer:
         """The last judge that could be asked replied with no verdict."""
         why: Why = "too long" if cause == Action.TOO_LONG.value else "invalid"
         return cls(why, f"no valid verdict on {subject}: {cause}")

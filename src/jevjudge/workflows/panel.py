@@ -11,7 +11,7 @@ from jevjudge.core.spec import JudgeSpec
 from jevjudge.judges.base import Judge
 from jevjudge.judges.registry import build_judge, parse_spec
 
-Role = Literal["cheap", "strong"]
+type Role = Literal["cheap", "strong"]
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class Plan:
     lessons: tuple[bytes, ...] = ()
     strong_version: str | None = None
 
-    def for_version(self, version: str | None) -> "Plan":
+    def for_version(self, version: str | None) -> Plan:
         """Once another version answers, what was known is neither free nor about the same judge."""
         if self.strong_version in (None, version):
             return self

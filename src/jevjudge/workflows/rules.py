@@ -12,7 +12,7 @@ from jevjudge.routing.threshold import ThresholdRule
 from jevjudge.workflows.docket import Docket
 from jevjudge.workflows.pricing import quote
 
-RuleMaker = Callable[[Session, Docket, Batch], Rule]
+type RuleMaker = Callable[[Session, Docket, Batch], Rule]
 _CALLS_PRICED = 500
 
 

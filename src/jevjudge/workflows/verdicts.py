@@ -13,7 +13,7 @@ from jevjudge.workflows.findings import Findings
 from jevjudge.workflows.opinions import Opinions
 from jevjudge.workflows.table import ORDERS
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 AWAITING_REVIEW = "awaiting review"
 _CHUNK = 2048
 

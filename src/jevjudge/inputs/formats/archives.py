@@ -15,7 +15,6 @@ FREE_SIZE = 256 * MEGABYTE
 MAX_EXPANSION = 300
 MAX_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
-_ZSTANDARD = 93
 
 
 def check_expansion(name: str, packed: int, unpacked: int) -> None:
@@ -92,17 +91,6 @@ def inspect_samples(stream: IO[bytes], name: str) -> Iterator[Row]:
             try:
                 if samples[filename].file_size > MAX_DOCUMENT_SIZE:
                     raise RowError(f"larger than the limit of {MAX_DOCUMENT_SIZE // MEGABYTE} MB")
-                yield parse_json(_unpack(archive, samples[filename], stream))
+                yield parse_json(archive.read(samples[filename]))
             except RowError as error:
                 raise InputError(f"{name}, {filename}: {error}") from None
-
-
-def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, stream: IO[bytes]) -> bytes:
-    if member.compress_type != _ZSTANDARD:
-        return archive.read(member)
-    # zipfile reads Zstandard only from Python 3.14. The data follows a header, a name and an extra field.
-    import pyarrow
-
-    stream.seek(member.header_offset + 26)
-    stream.seek(sum(int.from_bytes(stream.read(2), "little") for _ in range(2)), io.SEEK_CUR)
-    return pyarrow.decompress(stream.read(member.compress_size), member.file_size, "zstd", asbytes=True)

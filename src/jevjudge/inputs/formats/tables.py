@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 from jevjudge.core.errors import InputError
 from jevjudge.core.item import Json
@@ -21,8 +21,8 @@ from jevjudge.inputs.values import (
     quoted,
 )
 
-IsColumn: TypeAlias = Callable[[str], bool]
-_NumberedCells: TypeAlias = tuple[int, list[Json]]
+type IsColumn = Callable[[str], bool]
+type _NumberedCells = tuple[int, list[Json]]
 
 _HEADER_WITHIN = 30
 _FULL_CELL = 32_767

@@ -51,7 +51,7 @@ class SdkJudge(GenerativeJudge):
             self.timeout = _FLEX_TIMEOUT
 
     @cached_property
-    def client(self) -> "Client":
+    def client(self) -> Client:
         from jevjudge.judges.generative.client import Client
 
         return Client(self.spec, self.endpoint, self.seller, self.effort)

@@ -75,7 +75,7 @@ class LocalJudge(Judge):
                 for question, values in zip(request.questions, orjson.loads(reply), strict=True)
             ]
             return [validate(_likeliest(answer), answer, answer) for answer in answers]
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return [Judgment.invalid("missing field") for _ in request.questions]
 
     async def close(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-Tokens = tuple[int, ...]
+type Tokens = tuple[int, ...]
 
 
 def by_length(sequences: Sequence[Tokens], budget: int) -> Iterator[list[int]]:

@@ -9,7 +9,7 @@ from jevjudge.judges.local.packing import Tokens
 from jevjudge.judges.local.scorer import Floats, Reader, Scorer, Steps, softmax
 from jevjudge.judges.local.vocabulary import Vocabulary
 
-Turns = list[tuple[str, str]]
+type Turns = list[tuple[str, str]]
 
 
 class RewardScorer(Scorer):

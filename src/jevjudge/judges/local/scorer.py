@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from threading import Event
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,10 @@ from jevjudge.core.item import Json
 from jevjudge.core.request import Question
 from jevjudge.judges.local.packing import Tokens
 
-Floats: TypeAlias = NDArray[np.float64]
-Result = TypeVar("Result")
-Work: TypeAlias = Generator[list[Tokens], list[Floats], Result]
+type Floats = NDArray[np.float64]
+type Work[Result] = Generator[list[Tokens], list[Floats], Result]
 """Yields sequences and is sent the logits of each, until it has its result."""
-Steps: TypeAlias = Work[Floats]
+type Steps = Work[Floats]
 """Work that ends in the probabilities of labels."""
 
 
@@ -70,7 +69,7 @@ class Scorer(ABC):
         return None
 
 
-def together(works: Sequence[Work[Result]]) -> Work[list[Result]]:
+def together[Result](works: Sequence[Work[Result]]) -> Work[list[Result]]:
     """Advance several pieces of work in step, so that their sequences share forward passes."""
     results: dict[int, Result] = {}
     given: dict[int, Any] = dict.fromkeys(range(len(works)))

@@ -11,7 +11,7 @@ import xxhash
 from jevjudge.core.errors import UsageError, import_extra
 from jevjudge.core.item import Json
 
-Kind = Literal["chat", "seq2seq", "nli", "reward", "pair-reward"]
+type Kind = Literal["chat", "seq2seq", "nli", "reward", "pair-reward"]
 
 _SETTINGS = ["*.json", "*.jinja", "*.model", "merges.txt", "vocab.txt"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 from xml.etree import ElementTree
 
 from markupsafe import Markup
@@ -15,8 +15,8 @@ from markupsafe import Markup
 from jevjudge.core.text import printable
 from jevjudge.outputs.figures import percent, round_percent
 
-Format: TypeAlias = Callable[[Any], str]
-Tone: TypeAlias = Literal["good", "bad", "plain"]
+type Format = Callable[[Any], str]
+type Tone = Literal["good", "bad", "plain"]
 
 _SERIES_STYLES = 6
 

@@ -12,7 +12,7 @@ from jevjudge.outputs.report.findings import Findings
 MOST_GROUPS = 1000
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
-Outcome = Literal["failure", "error", "skipped"] | None
+type Outcome = Literal["failure", "error", "skipped"] | None
 
 
 class Case(NamedTuple):

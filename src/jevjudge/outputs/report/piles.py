@@ -43,7 +43,7 @@ class Tally:
     with_gold: int = 0
     matching_gold: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(*map(sum, zip(astuple(self), astuple(other), strict=True)))  # type: ignore[arg-type]
 
     def differences(self, out_of: int, *, unchecked_only: bool = False) -> Share:

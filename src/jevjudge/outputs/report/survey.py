@@ -44,12 +44,12 @@ class Column:
     """One rubric's rows, in the order of the items."""
 
     piles: Piles = field(default_factory=Piles)
-    lines: "array[int]" = field(default_factory=lambda: array("q"))
+    lines: array[int] = field(default_factory=lambda: array("q"))
     """Where each is in verdicts.jsonl, from 0."""
-    kinds: "array[int]" = field(default_factory=lambda: array("q"))
+    kinds: array[int] = field(default_factory=lambda: array("q"))
     """A hash of the group, verdict and route."""
-    worths: "array[float]" = field(default_factory=lambda: array("f"))
-    clarities: "array[float]" = field(default_factory=lambda: array("f"))
+    worths: array[float] = field(default_factory=lambda: array("f"))
+    clarities: array[float] = field(default_factory=lambda: array("f"))
 
     def turns(self) -> NDArray[np.float64]:
         """When each row gets a place, if the kinds take turns, clearest first, and bad news takes more."""

@@ -8,7 +8,7 @@ from jevjudge.outputs.figures import percent
 from jevjudge.outputs.report import charts, formats
 from jevjudge.outputs.report.charts import Axis, Estimate, Point, Series
 
-Figures = dict[str, Any]
+type Figures = dict[str, Any]
 
 _SHARES = (0, 0.25, 0.5, 0.75, 1)
 _SHADES = (0.4, 1)

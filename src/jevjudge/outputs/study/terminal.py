@@ -6,7 +6,7 @@ from typing import Any
 from jevjudge.core.text import printable
 from jevjudge.outputs.figures import counted, dollars, percent
 
-Figures = dict[str, Any]
+type Figures = dict[str, Any]
 
 
 def study_text(study: Figures, folder: Path | None) -> str:

@@ -34,7 +34,7 @@ class Pairing:
     strong_fee: Floats
 
     @classmethod
-    def of(cls, rows: Rows, cheap: Calls, strong: Calls, *, paper_gate: bool) -> "Pairing":
+    def of(cls, rows: Rows, cheap: Calls, strong: Calls, *, paper_gate: bool) -> Pairing:
         if paper_gate:
             confidence = cheap.joint_confidence
             credit, fee = strong.right(rows)[:, 0].astype(float), strong.fee[:, 0]
@@ -43,7 +43,7 @@ class Pairing:
             credit, fee = strong.credit(rows), strong.per_call(strong.fee)
         return cls(rows, cheap.joint_credit(rows), credit, confidence, cheap.fee.sum(axis=1), fee)
 
-    def part(self, split: str) -> "Pairing":
+    def part(self, split: str) -> Pairing:
         rows = self.rows.split == split
         columns = self.cheap, self.strong, self.confidence, self.cheap_fee, self.strong_fee
         return Pairing(self.rows.take(rows), *(column[rows] for column in columns))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from jevjudge.routing.columns import UNANSWERED, Floats, Ints, Mask
 from jevjudge.stats.bootstrap import bounded_interval
 from jevjudge.workflows.opinions import Opinions
 
-Figures: TypeAlias = dict[str, Any]
+type Figures = dict[str, Any]
 """A part of study.json. NaN is written as null."""
 
 SELECTION, HELD_OUT, SPARE = "selection", "held-out", "spare"
@@ -101,7 +101,7 @@ class Calls(_Columns):
     split_winners: Mask
 
     @classmethod
-    def of(cls, opinions: Opinions) -> "Calls":
+    def of(cls, opinions: Opinions) -> Calls:
         table, joint = opinions.table, opinions.combined()
         slot = np.argsort(~opinions.asked, axis=1, kind="stable")[:, : opinions.asked.sum(axis=1).max()]
         at = np.arange(len(table))[:, None], slot

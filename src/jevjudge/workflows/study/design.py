@@ -4,15 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from jevjudge.core.documents import check_against, read_document
 from jevjudge.core.errors import InputError, UsageError
 from jevjudge.core.rubric import Task
 
 Probe = Literal["repeat", "reword", "noul", "format", "timing"]
-Generated = Literal["final-answer", "challenge-control", "evidence-control"]
-Part = TypeVar("Part")
+type Generated = Literal["final-answer", "challenge-control", "evidence-control"]
 
 OWN_OPTIONS = ("sample", "manifest", "probe_items", "panel", "reworded", "paper_gate")
 
@@ -167,7 +166,7 @@ def _beside(folder: Path, data: Any) -> Any:
     return folder / Path(data).expanduser() if is_path else data
 
 
-def _checked(model: type[Part], values: Any, *required: str) -> Part:
+def _checked[Part](model: type[Part], values: Any, *required: str) -> Part:
     if not isinstance(values, dict):
         raise UsageError("expected names with values")
     for name in required:
@@ -176,7 +175,7 @@ def _checked(model: type[Part], values: Any, *required: str) -> Part:
     return check_against(model, {name.replace("-", "_"): value for name, value in values.items()})
 
 
-def _each(model: type[Part], tables: Any, what: str, *required: str) -> tuple[Part, ...]:
+def _each[Part](model: type[Part], tables: Any, what: str, *required: str) -> tuple[Part, ...]:
     parts = []
     for number, table in enumerate(tables, 1):
         try:

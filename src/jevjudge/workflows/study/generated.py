@@ -1,14 +1,14 @@
 """Items made from templates, whose gold labels are right by construction."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from jevjudge.workflows.study.design import Generated
 
-Row: TypeAlias = dict[str, Any]
-Form: TypeAlias = Literal["multiple choice", "free response"]
+type Row = dict[str, Any]
+type Form = Literal["multiple choice", "free response"]
 
 FORMS: tuple[Form, ...] = ("multiple choice", "free response")
 TASKS = {"final-answer": "answer", "challenge-control": "answer", "evidence-control": "claim"}

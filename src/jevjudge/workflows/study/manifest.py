@@ -67,7 +67,7 @@ def _read(path: Path) -> dict[str, dict[str, Entry]]:
             name: {item_id: Entry(**entry) for item_id, entry in entries.items()}
             for name, entries in contents["sources"].items()
         }
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         raise InputError(f"{path}: not a manifest that a study wrote") from None
     if any(
         e.split not in (SELECTION, HELD_OUT, SPARE) for entries in sources.values() for e in entries.values()

@@ -10,7 +10,7 @@ def changes(before: Ints, after: Ints) -> Figures:
     """The verdicts that changed, among those that are valid both times."""
     compared = (before >= 0) & (after >= 0)
     changed = int((compared & (before != after)).sum())
-    return {"changed": changed, "compared": int(compared.sum()), "rate": ratio(changed, compared.sum())}
+    return {"changed": changed, "compared": int(compared.sum()), "rate": ratio(changed, int(compared.sum()))}
 
 
 def order_figures(rows: Rows, calls: Calls) -> Figures:
