@@ -109,6 +109,8 @@ class Providers(_Addressed):
     """If set, `faults` and `script` touch only this model."""
     seed: int = 0
     retry_after: float = 0.02
+    headers: dict = field(default_factory=dict)
+    """Sent with every answer."""
     key: str | None = None
     """If set, any other key gets a 401."""
     max_bytes: int | None = None
@@ -230,7 +232,7 @@ class Providers(_Addressed):
                 if self.latency:
                     await asyncio.sleep(self.latency * self._waits.lognormvariate(0, self.latency_spread))
                 if fault != "lost":
-                    return _response(200, reply)
+                    return _response(200, reply, self.headers)
             if request.transport:
                 request.transport.abort()
             return web.Response()

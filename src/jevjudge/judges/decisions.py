@@ -79,9 +79,9 @@ class DecisionJudge(HostedJudge):
         return b"".join((self._opening, state, self._closing(request.questions)))
 
     async def attempt(self, call: Call) -> Reply | Failure:
-        reply = await self._transport.post(call.body)
-        if isinstance(reply, Failure):
-            return reply
+        return await self._transport.post(call, self._read)
+
+    def _read(self, call: Call, reply: dict[str, Any]) -> Reply:
         names = [question_id(number) for number in range(len(call.request.questions))]
         given = self.answers(reply, names)
         kept = {}

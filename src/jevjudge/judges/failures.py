@@ -1,15 +1,13 @@
 """What to do about each way in which a provider fails."""
 
-import math
 import re
-import time
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
 from enum import Enum
 from typing import Any
 
 from jevjudge.judges.base import Action, Failure
 from jevjudge.judges.endpoint import Endpoint
+from jevjudge.judges.rate_limits import refusal_ends_in, retry_after, seconds_until
 
 
 class Fault(Enum):
@@ -93,16 +91,14 @@ def http_failure(endpoint: Endpoint, status: int, body: Any, headers: Mapping[st
     names = [v for key in ("error_type", "code", "type", "status") if isinstance(v := error.get(key), str)]
     message, details = error.get("message"), str(error.get("details", ""))
     words = " ".join([*names, message[:500] if isinstance(message, str) else "", details]).lower()
-    wait = retry_after(headers)
-    if wait is None and (delay := re.search(r"'retryDelay': '([\d.]+)s'", details)):
-        wait = _seconds(delay[1])
+    fault = _classify(meant, words)
     return failure(
-        _classify(meant, words),
+        fault,
         endpoint,
         status,
         code=names[0] if names else "",
         said=message[:2000] if isinstance(message, str) else "",
-        retry_after=wait,
+        retry_after=_wait(fault, error, headers),
     )
 
 
@@ -126,23 +122,12 @@ def _classify(status: int, words: str) -> Fault:
     return named or (Fault.REJECTED if status >= 400 else Fault.SERVER)
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a provider asks us to wait."""
-    if (milliseconds := _seconds(headers.get("retry-after-ms", ""))) is not None:
-        return milliseconds / 1000
-    value = headers.get("retry-after", "")
-    if (seconds := _seconds(value)) is not None:
-        return seconds
-    try:
-        date = parsedate_tz(value)
-        return max(0.0, mktime_tz(date) - time.time()) if date else None
-    except ValueError, OverflowError:
-        return None
-
-
-def _seconds(text: str) -> float | None:
-    try:
-        value = float(text)
-    except ValueError:
-        return None
-    return value if 0 <= value < math.inf else None
+def _wait(fault: Fault, error: dict[str, Any], headers: Mapping[str, str]) -> float | None:
+    match error:
+        case {"metadata": {"headers": dict(quoted)}}:  # OpenRouter's
+            headers = {name.lower(): str(value) for name, value in (*quoted.items(), *headers.items())}
+    if (asked := retry_after(headers)) is not None:
+        return asked
+    if delay := re.search(r"'retryDelay': '([\d.]+s)'", str(error.get("details"))):  # Google's
+        return seconds_until(delay[1])
+    return refusal_ends_in(headers) if fault is Fault.RATE_LIMIT else None

@@ -1,17 +1,21 @@
 """One JSON POST over aiohttp, with no retry, redirect or timer."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from jevjudge.judges.base import Failure
+from jevjudge.judges.base import Call, Failure, Reply
 from jevjudge.judges.endpoint import Endpoint
 from jevjudge.judges.failures import Fault, failure, http_failure, is_error
 from jevjudge.judges.hosted import json_object
+from jevjudge.judges.rate_limits import reopens_in
 
 if TYPE_CHECKING:
     import aiohttp
 
 MAX_REPLY_BYTES = 16 * 2**20
+
+type Reader = Callable[[Call, dict[str, Any]], Reply | Failure]
 
 
 class Transport:
@@ -23,11 +27,12 @@ class Transport:
         self._key_header = key_header
         self._session: aiohttp.ClientSession | None = None
 
-    async def post(self, body: bytes) -> dict[str, Any] | Failure:
+    async def post(self, call: Call, read: Reader) -> Reply | Failure:
+        """`read` is given the JSON that came back, unless that is an error."""
         session = self._session or self._open()
         received = bytearray()
         try:
-            async with session.post(self._url, data=body, allow_redirects=False) as response:
+            async with session.post(self._url, data=call.body, allow_redirects=False) as response:
                 while chunk := await response.content.readany():
                     received += chunk
                     if len(received) > MAX_REPLY_BYTES:
@@ -35,12 +40,14 @@ class Transport:
         except self._errors as error:
             return failure(_connection_fault(error), self._endpoint)
         reply = json_object(received)
-        if response.status == 200:
-            if reply is None:
-                return failure(Fault.UNREADABLE, self._endpoint, 200)
-            if not is_error(reply):
-                return reply
-        return http_failure(self._endpoint, response.status, reply, response.headers)
+        if response.status == 200 and reply is None:
+            return failure(Fault.UNREADABLE, self._endpoint, 200)
+        if response.status != 200 or reply is None or is_error(reply):
+            return http_failure(self._endpoint, response.status, reply, response.headers)
+        result = read(call, reply)
+        if isinstance(result, Reply):
+            result.reopens_in = reopens_in(response.headers)
+        return result
 
     async def close(self) -> None:
         session, self._session = self._session, None

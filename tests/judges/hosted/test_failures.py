@@ -11,7 +11,7 @@ import pytest
 
 from jevjudge.judges import transport
 from jevjudge.judges.base import Action, Failure, Reply
-from jevjudge.judges.failures import retry_after
+from jevjudge.judges.rate_limits import retry_after
 from tests.judges.hosted.asking import (
     ANTHROPIC,
     COMPATIBLE,

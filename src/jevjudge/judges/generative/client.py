@@ -2,6 +2,8 @@
 
 import importlib
 import inspect
+from collections.abc import Mapping
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,6 +25,7 @@ from jevjudge.judges.generative.prompt import REFUSED, TRUNCATED, kept_answer
 from jevjudge.judges.generative.sdk_errors import FailureError, sdk_failure
 from jevjudge.judges.hosted import json_object, priced_reply
 from jevjudge.judges.prices import Usage, price_of
+from jevjudge.judges.rate_limits import reopens_in
 
 _NO_TIMEOUT = 24 * 3600
 """The engine cancels slow calls."""
@@ -36,6 +39,8 @@ _ANY_BODY = orjson.dumps(
     }
 )
 """Stands for a batch's requests, which a later process no longer has."""
+_headers: ContextVar[dict[str, str]] = ContextVar("headers")
+"""Takes the headers of the reply to the call in hand, which pydantic-ai does not pass on."""
 
 
 class Client:
@@ -65,6 +70,8 @@ class Client:
 
     async def ask(self, body: bytes) -> Reply | Failure:
         request = self._request("", body)
+        headers: dict[str, str] = {}
+        _headers.set(headers)
         try:
             response = await model_request(
                 self.model,
@@ -74,10 +81,13 @@ class Client:
                 instrument=False,
             )
         except Exception as error:
-            return self._failure(error)
+            return self._failure(error, headers)
         tier = (response.provider_details or {}).get("service_tier") if self._seller == "openai" else None
         reply = self._reply(response, tier if tier in ("flex", "priority", "fast") else "live")
-        if isinstance(reply, Reply) and self._seller == "openrouter" and self._spec.price is None:
+        if isinstance(reply, Failure):
+            return reply
+        reply.reopens_in = reopens_in(headers)
+        if self._seller == "openrouter" and self._spec.price is None:
             # OpenRouter's price depends on the host that it picked.
             reply.cost = reply.cost if response.usage.cost is None else float(response.usage.cost)
         return reply
@@ -181,8 +191,8 @@ class Client:
             price_of(self._spec, self._seller, tier),
         )
 
-    def _failure(self, error: Exception) -> Failure:
-        return sdk_failure(error, self._endpoint)
+    def _failure(self, error: Exception, headers: Mapping[str, str] | None = None) -> Failure:
+        return sdk_failure(error, self._endpoint, headers or {})
 
     async def _before_sending(self, request: Any) -> None:
         if self._endpoint.query:
@@ -194,6 +204,7 @@ class Client:
 
     async def _on_response(self, response: Any) -> None:
         """SDKs would follow a redirect, and take an error with status 200 for an answer."""
+        _headers.get({}).update(response.headers)
         if response.request.method != "POST":
             return
         if response.is_redirect:

@@ -23,9 +23,9 @@ class CompatibleJudge(GenerativeJudge):
         self._transport = Transport(self.endpoint, "/chat/completions")
 
     async def attempt(self, call: Call) -> Reply | Failure:
-        reply = await self._transport.post(call.body)
-        if isinstance(reply, Failure):
-            return reply
+        return await self._transport.post(call, self._read)
+
+    def _read(self, call: Call, reply: dict[str, Any]) -> Reply | Failure:
         fault: str | None
         match reply.get("choices"):
             case [] | [{"finish_reason": "error"}, *_]:

@@ -1,8 +1,7 @@
 """From what pydantic-ai and the providers' SDKs raise to a failure."""
 
 import ssl
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 
 from pydantic_ai import exceptions
 
@@ -36,7 +35,7 @@ class FailureError(Exception):
         self.found = found
 
 
-def sdk_failure(error: Exception, endpoint: Endpoint) -> Failure:
+def sdk_failure(error: Exception, endpoint: Endpoint, headers: Mapping[str, str]) -> Failure:
     """Takes any error, since SDKs raise every type on a reply that they do not expect."""
     causes = list(_causes(error))
     for cause in reversed(causes):
@@ -53,7 +52,9 @@ def sdk_failure(error: Exception, endpoint: Endpoint) -> Failure:
         if isinstance(error, kind):
             return failure(fault, endpoint, status)
     if isinstance(status, int):
-        return replace(http_failure(endpoint, status, getattr(error, "body", None), {}), retry_after=wait)
+        found = http_failure(endpoint, status, getattr(error, "body", None), headers)
+        found.retry_after = found.retry_after if wait is None else wait
+        return found
     for kind, fault in _FAULTS_WITHOUT_STATUS.items():
         if isinstance(error, kind):
             return failure(fault, endpoint, retry_after=wait)
