@@ -9,6 +9,8 @@ type State = dict[str, Json]
 SIDES = ("_a", "_b")
 SAME_QUESTION = "same question "
 """Starts the name of a cluster that was inferred from the prompt."""
+FAILED_CALLS = "failed_calls"
+"""In `Item.meta`: the answer fields that are blank because the call for them failed."""
 
 
 @dataclass(slots=True)

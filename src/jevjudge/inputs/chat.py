@@ -15,6 +15,8 @@ _ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assi
 _ROLES |= {"developer": "system", "function": "tool"}
 _TYPOGRAPHY = str.maketrans("\u00a0\u2018\u2019\u201c\u201d", " ''\"\"")
 _MESSAGE_BODY = frozenset({"content", "parts", "text", "refusal", "tool_calls", "function_call"})
+FAILED_CALL = {"error": "the call failed"}
+"""What a layout gives as the answer where the call for it failed."""
 _REASONING = ("thinking", "reasoning", "redacted_thinking")
 
 
@@ -23,6 +25,13 @@ def is_message(value: Json) -> bool:
         ("role" in value and not _MESSAGE_BODY.isdisjoint(value))
         or ("from" in value and "value" in value)
         or ("content" in value and value.get("type") in ("human", "ai", "tool", "system"))
+    )
+
+
+def is_failed_call(answer: Json) -> bool:
+    """An API's error object, in place of an answer."""
+    return isinstance(answer, dict) and (
+        answer.keys() == {"error"} or (answer.get("type") == "error" and "error" in answer)
     )
 
 
@@ -108,7 +117,7 @@ class Chats:
         if type(value) is str:
             text = self._thinking.strip(value) if "<" in value else value
             return text if text and not text.isspace() else ""
-        if isinstance(value, dict) and value.keys() == {"error"}:
+        if is_failed_call(value):
             return ""
         if isinstance(value, dict) and isinstance(dig(value, "choices", 0), dict):
             value = dig(value, "choices", 0, "message") or dig(value, "choices", 0, "text")

@@ -12,7 +12,10 @@ from jevjudge.core.spool import Spool
 from jevjudge.inputs.checks import Checker, stated_rubric
 from jevjudge.inputs.joining import Join
 from jevjudge.inputs.layouts.promptfoo import PROMPTFOO
+from jevjudge.inputs.names import field_named
 from jevjudge.inputs.opening import Opener
+from jevjudge.inputs.orientation import Orientation, names_its_sides
+from jevjudge.inputs.pairing import set_aside_if_old_failed
 from jevjudge.inputs.reading import checked_dataset, cluster_by_question
 from jevjudge.inputs.records import Record, Records
 from jevjudge.inputs.values import MissingField, RowError, quoted
@@ -42,8 +45,14 @@ def read_comparison(
             _two_variants(opener, source, records) if records.layout is PROMPTFOO else _pairs(opener, records)
         )
     if records.has_column(settings.old) and records.has_column(settings.new):
+        if field_named(settings.old) in ("variant_a", "variant_b") and "response_a" in records.fields_held():
+            raise UsageError(
+                f"the column {quoted(settings.old)} holds names, not answers; give --old and --new two of those names"
+            )
         records.read_with(opener.reader(response_a=settings.old, response_b=settings.new, response=""))
         return _pairs(opener, records)
+    if names_its_sides(records):
+        return _pairs(opener, records, settings.old, settings.new)
     return _joined(opener, *(_version(opener, source, "data", name) for name in (settings.old, settings.new)))
 
 
@@ -57,7 +66,9 @@ def _checker(opener: Opener, first: Record, *, joined: bool) -> Checker:
     return Checker(rubrics, needs_text=opener.needs_text, both_sides=True, gold_applies=gold_applies)
 
 
-def _pairs(opener: Opener, records: Records) -> Dataset:
+def _pairs(opener: Opener, records: Records, old: str | None = None, new: str | None = None) -> Dataset:
+    """`old` and `new` are among the versions that the rows name."""
+
     def checker_for(first: Record) -> Checker:
         if "response_b" not in first.item.state and not first.item.state.keys().isdisjoint(
             ("response", "responses")
@@ -66,9 +77,23 @@ def _pairs(opener: Opener, records: Records) -> Dataset:
                 "it holds no pair; give two files, or name two columns or variants with --old and --new. "
                 + records.describe_columns()
             )
+        if opener.settings.gate and "rejected" in first.fields:
+            raise RowError("chosen and rejected do not say which answer is old, so no gate can be decided")
         return _checker(opener, first, joined=False)
 
-    return checked_dataset(opener, records, checker_for)
+    def pairs() -> Iterator[Record]:
+        for record in stream:
+            set_aside_if_old_failed(record.item)
+            yield record
+
+    orientation = Orientation(records, old, new)
+    stream = opener.stream(records)
+    if names_its_sides(records):
+        stream = orientation.apply(stream)
+    dataset = checked_dataset(opener, records, pairs(), checker_for)
+    if opener.settings.old == old:
+        dataset.notes[:0] = orientation.notes()
+    return dataset
 
 
 def _version(opener: Opener, source: Any, role: str, name: str | None) -> _Version:
@@ -111,6 +136,7 @@ def _joined(opener: Opener, *versions: _Version) -> Dataset:
             raise old.records.error(old_number, error) from None
         if is_pairwise and item.gold is None:
             item.gold = item.meta.get("gold_b")
+        set_aside_if_old_failed(item)
         cluster_by_question(item)
         items.append(item)
     notes = opener.notes(*join.notes(), *checker.notes())

@@ -1,9 +1,18 @@
 """A row's fields as an item's state and names."""
 
-from jevjudge.core.item import SIDES, Item, Json, State
+from jevjudge.core.item import FAILED_CALLS, SIDES, Item, Json, State
 from jevjudge.core.rubric import CANDIDATE_LABELS
 from jevjudge.core.text import as_text
-from jevjudge.inputs.chat import Chats, is_chat, question_of, shared_prompt, tool_call, user_turns
+from jevjudge.inputs.chat import (
+    FAILED_CALL,
+    Chats,
+    is_chat,
+    is_failed_call,
+    question_of,
+    shared_prompt,
+    tool_call,
+    user_turns,
+)
 from jevjudge.inputs.columns import CANDIDATE, EXTRA
 from jevjudge.inputs.names import CONTEXT_FIELDS
 from jevjudge.inputs.preferences import as_pair
@@ -46,6 +55,8 @@ class ItemMaker:
         for name in _ANSWERS:
             if name in fields and (self._needs_text or fields[name] is not None):
                 state[name] = self._chats.answer(fields[name])
+                if not state[name] and (is_failed_call(fields[name]) or _reports_error(fields, name)):
+                    item.meta.setdefault(FAILED_CALLS, []).append(name)
         return item
 
     def check_answered(self) -> None:
@@ -109,7 +120,7 @@ class ItemMaker:
             and "response_a" not in fields
             and (isinstance(error, dict) or is_alone)
         ):
-            fields["response"] = ""
+            fields["response"] = FAILED_CALL
         if CANDIDATE + "A" in fields:
             fields["responses"] = [fields.get(CANDIDATE + label) for label in CANDIDATE_LABELS]
             while len(fields["responses"]) > 2 and fields["responses"][-1] in (None, ""):
@@ -154,6 +165,11 @@ def _odd_id(given: Json) -> str | int:
     return int(name) if isinstance(given, float) and given.is_integer() else name
 
 
+def _reports_error(fields: Row, answer_field: str) -> bool:
+    """Whether the row has an error for this answer: `error`, or in a pair `error_a` or `error_b`."""
+    return bool(fields.get("error") or fields.get(answer_field.replace("response", "error")))
+
+
 def _has_answer(fields: Row) -> bool:
     """Whether an answer has a field of its own, even a null one: then it is not the end of the chat."""
     return not fields.keys().isdisjoint(("response", "response_a", "responses"))
@@ -179,8 +195,8 @@ def _keep_recording(item: Item, fields: Row) -> None:
     if isinstance(labels := fields.get("labels"), list) and labels and (judgments or "task" in fields):
         item.labels = [as_name(label, "a label") or "" for label in labels]
     if isinstance(fields.get("meta"), dict):
-        # `missing` is the join's word for a row that one version lacks.
-        item.meta = {name: value for name, value in fields["meta"].items() if name != "missing"}
+        # These names are ours, for a row that one version lacks or failed on.
+        item.meta = {k: v for k, v in fields["meta"].items() if k not in ("missing", FAILED_CALLS)}
 
 
 def _context(value: Json) -> str:

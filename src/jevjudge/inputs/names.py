@@ -32,7 +32,11 @@ _ALIASES = {
     "group": "category subset topic domain segment dataset",
     "gold": "gold_label human_label winner",
     "variant": "model generator model_id model_name version",
-    "error": "error_message",
+    "variant_a": "model_a model_1 generator_1 generator_a model_a_name model_name_a version_a version_1 variant_1",
+    "variant_b": "model_b model_2 generator_2 generator_b model_b_name model_name_b version_b version_2 variant_2",
+    "error": "error_message exception",
+    "error_a": "error_1 old_error error_old",
+    "error_b": "error_2 new_error error_new",
 }
 _OTHER_FIELDS = """cluster label labels judgments meta task chosen rejected turns conversation_a
     conversation_b tools_called"""
@@ -51,3 +55,9 @@ MEANINGS = {
     for rank, alias in enumerate([field, *_ALIASES.get(field, "").split()])
 }
 """A spelling's field, and its rank among that field's names."""
+
+
+def field_named(column: str) -> str | None:
+    """The field that a column of this name usually holds."""
+    meaning = MEANINGS.get(spelling(column))
+    return meaning[0] if meaning else None

@@ -1,6 +1,6 @@
 """Two versions' answers to one question, as one item."""
 
-from jevjudge.core.item import Item, Json, State
+from jevjudge.core.item import FAILED_CALLS, SIDES, Item, Json, State
 from jevjudge.inputs.chat import question_of, shared_prompt
 
 _OWN = frozenset({"system", "evidence"})
@@ -38,6 +38,8 @@ def pair_state(old: State, new: State, question: Json) -> State:
 def pair(old: Item, new: Item, question: Json) -> Item:
     """`old`, made into the pair."""
     old.state = pair_state(old.state, new.state, question)
+    if failed := [side for side, own in zip(SIDES, (old, new), strict=True) if FAILED_CALLS in own.meta]:
+        old.meta[FAILED_CALLS] = ["response" + side for side in failed]
     old.group = _either(old.group, new.group)
     old.cluster = _either(old.cluster, new.cluster)
     old.labels = old.labels or new.labels
@@ -46,6 +48,12 @@ def pair(old: Item, new: Item, question: Json) -> Item:
     if new.gold is not None:
         old.meta["gold_b"] = new.gold
     return old
+
+
+def set_aside_if_old_failed(item: Item) -> None:
+    """Nobody knows what old would have said, so new cannot be said to beat it."""
+    if "response_a" in item.meta.get(FAILED_CALLS, ()):
+        item.unjudgeable = "old's call failed"
 
 
 def _either(old: str | None, new: str | None) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jevjudge.core.item import Item, Json
 from jevjudge.core.spool import Spool
-from jevjudge.inputs.chat import digest, question_of, user_turns
+from jevjudge.inputs.chat import FAILED_CALL, digest, question_of, user_turns
 from jevjudge.inputs.names import ANSWER_FIELDS, spelling
 from jevjudge.inputs.records import Records
 from jevjudge.inputs.values import NumberedRows, Row, RowError, as_name, listed, quoted, shared_length
@@ -134,4 +134,4 @@ def _turns(fields: Row) -> Iterator[Row]:
         if len(asked) > 1:
             turn |= {"id": f"{fields['id']}:{at + 1}", "cluster": fields.get("cluster") or fields["id"]}
         yield turn
-        history += [question, {"role": "assistant", "content": reply}]
+        history += [question, {"role": "assistant", "content": None if reply == FAILED_CALL else reply}]

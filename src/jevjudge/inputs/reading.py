@@ -63,12 +63,13 @@ def read_items(
             rubrics or [infer_rubric(first.item, first.fields, records.names)], needs_text=needs_text
         )
 
-    return checked_dataset(opener, records, checker_for)
+    return checked_dataset(opener, records, opener.stream(records), checker_for)
 
 
-def checked_dataset(opener: Opener, records: Records, checker_for: Callable[[Record], Checker]) -> Dataset:
+def checked_dataset(
+    opener: Opener, records: Records, stream: Iterator[Record], checker_for: Callable[[Record], Checker]
+) -> Dataset:
     """Check and spool a source whose every row is a whole item."""
-    stream = opener.stream(records)
     opener.check_map()
     record = first = next(stream)
     items, ids = Spool(), _Ids(records.source, expected=first.item.id != NO_ID)

@@ -16,13 +16,13 @@ from jevjudge.inputs.chat import Chats, digest
 from jevjudge.inputs.columns import Columns, find_column, parse_map
 from jevjudge.inputs.fields import ItemMaker
 from jevjudge.inputs.layouts import LAYOUT_COLUMNS, Layout, recognise
-from jevjudge.inputs.names import ANSWER_FIELDS
+from jevjudge.inputs.names import ANSWER_FIELDS, field_named
 from jevjudge.inputs.sources import Source
 from jevjudge.inputs.values import MissingField, NumberedRows, Row, RowError, as_name, listed, quoted
 
 _SAMPLE_ROWS = 100
 _VARIANTS_SHOWN = 100
-_KEPT_BESIDE_A_LAYOUT = {"category": "group"} | {
+_KEPT_BESIDE_A_LAYOUT = {"category": "group", "model_a": "variant_a", "model_b": "variant_b"} | {
     name: name for name in ("group", "cluster", "gold", "evidence", "reference", "judgments")
 }
 
@@ -124,6 +124,11 @@ class Records:
 
     def has_column(self, column: str) -> bool:
         return any(find_column(row, column) for row in self._sample)
+
+    def fields_held(self) -> set[str]:
+        """The fields that the columns' names, or `--map`, stand for."""
+        usual = set(filter(None, map(field_named, self.names)))
+        return usual | {field for field, column in self.reader.columns.mapped.items() if column}
 
     def describe_columns(self) -> str:
         return f"The columns are {listed(self.names)}"

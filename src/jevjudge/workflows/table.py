@@ -89,7 +89,7 @@ class Table:
             previous = None
             for unit in (_side_of(item, 0), _side_of(item, 1)) if self.paired else (item,):
                 text, flipped, same = self._hash(unit)
-                twin = text == previous and "response" in unit.state
+                twin = text == previous and "response" in unit.state and not item.unjudgeable
                 settled_as, verdict = (IDENTICAL, NO_VERDICT) if twin else self._settle(unit, same)
                 if settled_as == UNJUDGEABLE:
                     self.causes[len(hashes) // 3] = item.unjudgeable or ""

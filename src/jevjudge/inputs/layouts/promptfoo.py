@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from jevjudge.core.text import as_text
-from jevjudge.inputs.chat import chat_or_text, digest
+from jevjudge.inputs.chat import FAILED_CALL, chat_or_text, digest
 from jevjudge.inputs.layouts.layout import Layout
 from jevjudge.inputs.values import NumberedRows, Row, dig
 
@@ -47,7 +47,8 @@ def _convert(row: Row) -> Iterator[Row]:
         "prompt": chat_or_text(dig(row, "prompt", "raw")),
         "question": "\n".join(named) or None,
         # The row's own `error` also reports a failed assertion, which leaves the answer an answer.
-        "response": None if dig(row, "response", "error") else dig(row, "response", "output"),
+        "response": FAILED_CALL if dig(row, "response", "error") else dig(row, "response", "output"),
+        "error": None if row.get("response") else as_text(row.get("error")),
         "evidence": variables.get("context"),
         "group": dig(row, "metadata", "category"),
         "variant": f"{provider} {label}".strip(),

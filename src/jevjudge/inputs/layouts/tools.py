@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from jevjudge.core.item import Json
 from jevjudge.core.text import as_text
-from jevjudge.inputs.chat import chat_or_text, digest, is_chat
+from jevjudge.inputs.chat import FAILED_CALL, chat_or_text, digest, is_chat
 from jevjudge.inputs.layouts.layout import Layout
 from jevjudge.inputs.values import NumberedRows, Row, RowError, as_name, dig, quoted
 
@@ -19,7 +19,7 @@ def _mt_bench(row: Row) -> Iterator[Row]:
     yield {
         "id": row["question_id"],
         # FastChat writes these in place of an answer when the call fails.
-        "replies": [None if reply in ("$ERROR$", "ERROR") else reply for reply in replies],
+        "replies": [FAILED_CALL if reply in ("$ERROR$", "ERROR") else reply for reply in replies],
         "variant": row.get("model_id"),
         "turns": row.get("turns"),
     }
@@ -39,11 +39,11 @@ def _openai_batch_output(row: Row) -> Iterator[Row]:
     body = dig(row, "response", "body")
     failed = row.get("error") or dig(row, "response", "status_code") not in (200, None) or dig(body, "error")
     answer = dig(body, "choices", 0, "message") or dig(body, "choices", 0, "text") or dig(body, "output")
-    yield {"id": row["custom_id"], "response": None if failed else answer}
+    yield {"id": row["custom_id"], "response": FAILED_CALL if failed else answer}
 
 
 def _anthropic_batch_output(row: Row) -> Iterator[Row]:
-    yield {"id": row["custom_id"], "response": dig(row, "result", "message")}
+    yield {"id": row["custom_id"], "response": dig(row, "result", "message") or FAILED_CALL}
 
 
 def _batch_request(row: Row) -> Iterator[Row]:
@@ -80,7 +80,7 @@ def _inspect(row: Row) -> Iterator[Row]:
         "system": None
         if is_chat(asked) and asked[0].get("role") == "system"
         else next((turn["content"] for turn in messages if turn["role"] == "system"), None),
-        "response": None
+        "response": FAILED_CALL
         if row.get("error")
         else steps
         if any(turn.get("tool_calls") for turn in steps)
@@ -130,6 +130,8 @@ def _alpaca_annotation(row: Row) -> Iterator[Row]:
         "response_b": row["output_2"],
         "gold": gold,
         "group": row.get("dataset"),
+        "variant_a": row.get("generator_1"),
+        "variant_b": row.get("generator_2"),
     }
 
 
