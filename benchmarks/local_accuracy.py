@@ -2,7 +2,7 @@
 
     python -m benchmarks.local_accuracy [--quick] [--judge MODEL] [SET ...]
 
-All sets take about 20 minutes of CPU. Replies are kept in the ledger, so a second run is instant.
+All sets take about 30 minutes of CPU. Replies are kept in the ledger, so a second run is instant.
 Prompts were chosen on HaluEval's first 100 questions, on MT-Bench, LLMEval and Chatbot Arena pairs
 and on the examples; none of those rows is here.
 """
@@ -101,6 +101,15 @@ def grounded_long_response() -> Rows:
     return cases
 
 
+def grounded_real_answers() -> Rows:
+    """Real models' summaries and answers, half of them hallucinated by o3-mini-high's verdict."""
+    rows = read("recorded/faithjudge_46_models.jsonl.gz")
+    random.Random(0).shuffle(rows)
+    cases = [(row["state"], row["judgments"]["o3-mini-high"][0]["verdict"]) for row in rows if row["state"]]
+    by_label = ([case for case in cases if case[1] == label] for label in ANSWERS.values())
+    return [case for pair in zip(*by_label, strict=False) for case in pair]
+
+
 def claims() -> Rows:
     """The right answer, the hallucinated one, and the right one against another question's passage."""
     rows = halueval()
@@ -164,6 +173,7 @@ TRIALS = {
     "grounded-summaries": Trial(built_in("grounded"), grounded_summaries, 60),
     "grounded-long-evidence": Trial(built_in("grounded"), grounded_long_evidence, 40),
     "grounded-long-response": Trial(built_in("grounded"), grounded_long_response, 40),
+    "grounded-real-answers": Trial(built_in("grounded"), grounded_real_answers, 120),
     "claim": Trial(built_in("claim"), claims, 300),
     "pairwise": Trial(built_in("pairwise"), llmbar, 100),
     "pairwise-ties": Trial(built_in("pairwise").with_ties(True), llmbar, 48),
