@@ -92,7 +92,12 @@ class Chats:
     def __init__(self, settings: Settings) -> None:
         self._keep_thinking = settings.keep_thinking
         self._thinking = Thinking(() if settings.keep_thinking else settings.think_tags)
-        self.has_hidden_parts = False
+        self._has_hidden_parts = False
+
+    def notes(self) -> list[str]:
+        """What was changed or left out so far, as phrases that follow the source's name."""
+        hidden = "the images, sound or files in its messages are not shown to the judges"
+        return [hidden] if self._has_hidden_parts else []
 
     def split(self, conversation: Json) -> tuple[list[Json], list[Json]]:
         """A conversation up to the user's last message, and all that follows it."""
@@ -193,6 +198,6 @@ class Chats:
         if kind.endswith("text") or kind == "refusal":
             return as_text(part.get("text") or part.get("refusal"))
         if any(medium in kind for medium in ("image", "audio", "video", "file", "document")):
-            self.has_hidden_parts = True
+            self._has_hidden_parts = True
             return f"[{kind} {digest(part)[1:9]}, not shown]"
         return as_text(part)

@@ -203,9 +203,7 @@ class Records:
             raise InputError(f"{self.source.name}: {quoted(wanted)} {problem}. {choices}")
 
     def notes(self) -> list[str]:
-        notes = list(self.reader.columns.notes)
-        if self.reader.chats.has_hidden_parts:
-            notes.append("the images, sound or files in its messages are not shown to the judges")
+        notes = [*self.reader.columns.notes, *self.reader.chats.notes()]
         return [f"{self.source.name}: {note}." for note in notes]
 
 
