@@ -14,6 +14,7 @@ from jevjudge.inputs.names import (
     GENERATED,
     MEANINGS,
     STATE_FIELDS,
+    TRANSCRIPTS,
     spelling,
 )
 from jevjudge.inputs.values import Row, RowError, dig, listed, quoted
@@ -25,6 +26,7 @@ CANDIDATE = "candidate:"
 # A wrong pick among these would change verdicts, so two rivals are refused. Elsewhere the first listed wins.
 _NEVER_GUESSED = ANSWER_FIELDS | {"prompt", "reference", "evidence", "gold"}
 _GENERATED = frozenset(map(spelling, ["response", *GENERATED.split()]))
+_TRANSCRIPTS = frozenset(map(spelling, TRANSCRIPTS.split()))
 _SERIES = ("abcdefghijklmnopqrstuvwxyz", range(len(CANDIDATE_LABELS)), range(1, len(CANDIDATE_LABELS) + 1))
 _THIRD_ANSWERS = frozenset(word + mark for word in ANSWER_WORDS for mark in "c23")
 _MOST_PLANS = 1000
@@ -111,6 +113,7 @@ class Columns:
     def _read_together(self, found: dict[str, list[str]], names: list[str], settled: set[str]) -> None:
         """The columns whose meaning depends on their neighbours."""
         spelt = {spelling(name): name for name in names}
+        self._leave_out_transcripts(found, settled, is_claim="claim" in spelt)
         fields = settled | found.keys()
 
         def reassign(name: str, field: str, role: str) -> None:
@@ -138,6 +141,22 @@ class Columns:
             found.pop("label", None)
         for field in {"label", "error"}.intersection(self.extra):
             found.pop(field, None)
+
+    def _leave_out_transcripts(
+        self, found: dict[str, list[str]], settled: set[str], *, is_claim: bool
+    ) -> None:
+        """A row that has its question and its answer in columns of their own needs no transcript."""
+        fields = settled | found.keys()
+        if not (is_claim or ("prompt" in fields and not fields.isdisjoint(ANSWER_FIELDS))):
+            return
+        for name in [name for name in found.get("messages", ()) if spelling(name) in _TRANSCRIPTS]:
+            found["messages"].remove(name)
+            if not found["messages"]:
+                del found["messages"]
+                self.notes.append(
+                    f"the column {quoted(name)} is not shown to the judges; if it is the conversation, "
+                    f"use --map messages={name}"
+                )
 
     def _choose(self, field: str, rivals: list[str], names: list[str]) -> None:
         own_name = [name for name in rivals if spelling(name) == spelling(field)]

@@ -14,6 +14,8 @@ STATE_FIELDS = frozenset(
 GENERATED = """prediction generation actual_output model_output model_response generated_answer generated_text
     assistant_response llm_response"""
 """Names that can only mean what a model wrote."""
+TRANSCRIPTS = "traj trajectory transcript contents dialog dialogue message_history chat_messages"
+"""Names that may hold the whole conversation, but are often only a log beside the prompt and the response."""
 
 _ALIASES = {
     "id": """custom_id uid pair_id sample_id example_id item_id test_id case_id question_id prompt_id
@@ -23,7 +25,8 @@ _ALIASES = {
     "response_a": " ".join(f"{w}_a {w}_1 old_{w} {w}_old" for w in ANSWER_WORDS) + " old",
     "response_b": " ".join(f"{w}_b {w}_2 new_{w} {w}_new" for w in ANSWER_WORDS) + " new",
     "responses": "candidates completions",
-    "messages": "conversation conversations chat",
+    "messages": f"conversation conversations chat {TRANSCRIPTS}",
+    "tools": "tool_definitions functions available_tools",
     "system": "system_prompt system_message",
     "evidence": """retrieved_contexts retrieval_context contexts context knowledge documents document passages
         passage""",

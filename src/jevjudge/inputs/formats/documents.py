@@ -14,6 +14,7 @@ _ROWS_AT = (
         (name,)
         for name in ("results", "samples", "testCases", "test_cases", "goldens", "data", "rows", "items")
     ),
+    ("contents",),
 )
 
 
@@ -37,7 +38,7 @@ def wrapped_rows(document: Row, is_column: IsColumn) -> Iterable[Json] | None:
 
 
 _DESCRIBE_A_FILE = frozenset(
-    {"model", "version", "task", "meta", "metadata", "dataset", "id", "name", "source"}
+    {"model", "version", "task", "meta", "metadata", "dataset", "id", "name", "source", "tools", "functions"}
 )
 
 
