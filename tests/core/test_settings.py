@@ -19,7 +19,7 @@ def test_flags_win_over_the_file_and_take_its_rival_settings_with_them():
     stored = 'strong = "openai:a"\nstrong-url = "http://127.0.0.1:1"\n'
     stored += 'threshold = 0.9\naudit = 0.1\nseed = 3\ngate = "better"\n'
     Path("jevjudge.toml").write_text(stored, encoding="utf-8-sig", newline="\r\n")
-    assert load_settings({}).strong_url == "http://127.0.0.1:1"
+    assert load_settings({"config": "jevjudge.toml"}).strong_url == "http://127.0.0.1:1"
     given = load_settings({"strong": "anthropic:b", "tolerance": 0.05}, GRADE_TOPICS)
     assert (given.strong_url, given.threshold, given.audit, given.gate, given.seed) == (
         None,

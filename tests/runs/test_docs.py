@@ -23,7 +23,7 @@ def test_the_python_guide_runs(loopback, capsys):
 
 def test_the_sample_files_load(loopback):
     Path("tone.toml").write_text(blocks("docs/rubrics.md", "toml")[0])
-    Path("jevjudge.toml").write_text(blocks("docs/compare.md", "toml")[0])
+    Path("jevjudge.toml").write_text(blocks("docs/settings.md", "toml")[0])
     assert load_rubric("tone.toml").blank_label == "rude"
     assert load_settings({}).max_cost == 60
 

@@ -154,9 +154,7 @@ def test_the_format_probe_uses_the_sets_own_short_answers():
 
 
 def test_judges_in_the_settings_file_are_not_billed_beside_those_named(server, tmp_path):
-    (tmp_path / "jevjudge.toml").write_text(
-        'strong = "openai:gpt-6-astra"\nstrong_url = "http://127.0.0.1:9"\n'
-    )
+    (tmp_path / "jevjudge.toml").write_text('strong = "openai:gpt-6-astra"\nstrong_effort = "high"\n')
     assert list(jevjudge.study(marked("grounded"), JEV).judges) == [JEV]
     assert server.received.keys() == {"jev-1.14.0"}
 

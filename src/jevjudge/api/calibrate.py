@@ -81,7 +81,7 @@ async def calibrate_async(
         run = await workflow.calibrate(
             data, new_version, settings, terms, progress, size=sample, comparing=comparing
         )
-        run.summary["notes"] = [*run.summary["notes"], *unused_labels(settings)]
+        run.summary["notes"] = [*run.summary["notes"], *settings.notes, *unused_labels(settings)]
         if settings.dry_run:
             return CalibrationResult(run.summary, None)
         add_calibration_sentences(run.summary)

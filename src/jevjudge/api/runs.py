@@ -40,7 +40,7 @@ async def run_and_write(
 ) -> Result:
     with running(command, settings, inputs) as progress:
         run = await workflow(progress)
-        run.summary["notes"] += unused_labels(settings)
+        run.summary["notes"] += [*settings.notes, *unused_labels(settings)]
         if settings.dry_run:
             return Result(run.summary, None)
         add_sentences(run.summary)

@@ -62,6 +62,7 @@ async def study_async(data: Any, judge: Any = (), **options: Any) -> StudyResult
         if not settings.dry_run:
             check_study_out(settings.out, [*inputs, settings.labels, settings.prompts])
         result = await run.study(design, settings, progress)
+        result.figures["notes"] = [*result.figures["notes"], *settings.notes]
         folder = None if settings.dry_run else claim_folder(settings.out).path
         if folder:
             write_study(folder, result)

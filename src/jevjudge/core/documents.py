@@ -21,8 +21,10 @@ def read_document(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not UTF-8; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         # Escaped, so that a no-break space or a curly quote shows for what it is.
-        line = re.search(r"line (\d+)", str(error))
-        quoted = f": {text.split(chr(10))[int(line[1]) - 1][:80]!a}" if line else ""
+        line = re.search(r"line (\d+)[^']*$", str(error)[-80:])
+        # A link or a setting may lead to a file of keys, whose lines must not reach a log.
+        is_document = path.resolve().suffix.lower() in (".toml", ".json")
+        quoted = f": {text.split(chr(10))[int(line[1]) - 1][:80]!a}" if line and is_document else ""
         raise InputError(f"{path}: {error}{quoted}") from None
     if not isinstance(contents, dict):
         raise InputError(f"{path}: expected names with values")

@@ -36,6 +36,7 @@ async def review_async(
     export_to: str | os.PathLike[str] | None = None,
     import_from: Any = None,
     second_rater: Any = None,
+    config: str | os.PathLike[str] | None = None,
     **second_rater_options: Any,
 ) -> Path:
     """`review`, on the caller's event loop, until cancelled.
@@ -46,6 +47,7 @@ async def review_async(
         export_to: Instead of serving, write the queue as CSV.
         import_from: Instead of serving, read the answers in such a sheet.
         second_rater: Instead of serving, have this judge rate the queue, to flag items for a tie-break.
+        config: A settings file for the second rater, in place of jevjudge.toml.
         **second_rater_options: As `grade` takes them for its cheap judge: `cheap_url`, `max_cost`, `ledger`.
     """
     if second_rater is None and any(value is not None for value in second_rater_options.values()):
@@ -54,7 +56,8 @@ async def review_async(
     if import_from is not None:
         _say(f"Answers read: {work.import_sheet(import_from):,}.")
     if second_rater is not None:
-        _say(f"Items rated by the model: {await work.ask_model(second_rater, **second_rater_options):,}.")
+        rated = await work.ask_model(second_rater, config=config, **second_rater_options)
+        _say(f"Items rated by the model: {rated:,}.")
     if export_to is not None:
         _say(
             f"Items written to {export_to}: {work.export_sheet(export_to):,}. Fill in label, then use --import."
