@@ -1,6 +1,7 @@
 """Runs any judge on Ray workers. Everything but `send` stays in the calling process."""
 
 import asyncio
+import os
 import socket
 import time
 from collections.abc import Sequence
@@ -43,13 +44,23 @@ class _Worker:
         return await self._judges[number].send(calls)
 
 
-def _knock(address: str) -> None:
-    """Ray would retry a wrong address for many minutes."""
-    if address not in ("auto", "local") and "://" not in address:
-        host, _, port = address.rpartition(":")
-        if not host or not port.isdigit():
-            raise ValueError("write HOST:PORT of the cluster's head, or auto")
-        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+def _running_cluster(address: str) -> str:
+    """An address with which Ray can only join a cluster. Given others, such as `local`, it starts one."""
+    source = ""
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or "auto"
+        source = f"RAY_ADDRESS is {address}; "
+    if address == "auto" or address.startswith("ray://"):
+        return address
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdigit():
+        raise ValueError(
+            f"{source}jevjudge only joins a running cluster. Start one with `ray start --head`, "
+            "and give its head as HOST:PORT or ray://HOST:PORT"
+        )
+    # Ray would retry a wrong address for many minutes.
+    socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    return address
 
 
 class RayWorkers:
@@ -60,8 +71,7 @@ class RayWorkers:
         self._connected_here = not ray.is_initialized()
         try:
             if self._connected_here:
-                _knock(address)
-                ray.init(address=address, log_to_driver=False, logging_level="ERROR")
+                ray.init(address=_running_cluster(address), log_to_driver=False, logging_level="ERROR")
         except (OSError, ValueError) as error:
             raise UsageError(f"--ray {address}: {error}") from None
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
