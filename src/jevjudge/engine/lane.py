@@ -13,6 +13,7 @@ from jevjudge.core.request import Request
 from jevjudge.core.settings import Settings
 from jevjudge.engine.answer import Answer, Job, Receiver
 from jevjudge.engine.books import Books
+from jevjudge.engine.damage import LedgerDamaged, check_json
 from jevjudge.engine.flights import Flights, Results
 from jevjudge.engine.health import Health, Outage
 from jevjudge.engine.ledger import Stored
@@ -96,6 +97,18 @@ class Lane:
         found = self.books.look_up(keys)
         return [found.get(key) for key in keys]
 
+    def decode_stored(self, request: Request, stored: Stored) -> list[Judgment]:
+        """Raises LedgerDamaged where the fault is in the stored bytes, so that the judge is not blamed."""
+        assert self.books.ledger is not None
+        path = self.books.ledger.path
+        try:
+            judgments = self.judge.decode(request, stored.reply or b"")
+        except ValueError, TypeError:
+            raise LedgerDamaged(path, "a stored reply cannot be read") from None
+        if judgments[0].verdict is None:
+            check_json(path, stored.reply, "reply")
+        return judgments
+
     def restart(self) -> None:
         """Go on after `StaleReplies`, with the version that now answers."""
         self.stop = None
@@ -127,8 +140,8 @@ class Lane:
                 self._jobs[key].receivers.append((receive, tag))
                 continue
             stored = found.get(key)
-            if stored and stored.reply is not None:
-                judgments = self.judge.decode(request, stored.reply)
+            if stored and not stored.is_pending:
+                judgments = self.decode_stored(request, stored)
                 invalid = _any_invalid(request, judgments)
                 if not (
                     invalid and self._settings.retry_invalid and stored.id <= self.books.last_earlier_attempt

@@ -3,13 +3,17 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jevjudge.core.errors import IncompleteError, UsageError
+from jevjudge.engine.damage import LedgerDamaged, check_files, shows_damage
 
 _FORMAT = 1
+_CHECKED_ON_OPENING_BYTES = 16 * 2**20
+"""Checking a larger file would delay every run, so its damage shows when that part is read."""
+_MOST_QUOTED = 60
 _RUN_CACHE_KIB = 32768
 SERVICE_CACHE_KIB = 2048
 """A run's larger cache would fill slowly in a service, and look like a leak."""
@@ -48,6 +52,10 @@ class Stored(NamedTuple):
     cached_tokens: int | None
     reasoning_tokens: int | None
 
+    @property
+    def is_pending(self) -> bool:
+        return self.reply is None and self.batch_id is not None
+
 
 class Settlement(NamedTuple):
     """How an attempt ended. One that may have been billed keeps its worst case as `cost`."""
@@ -76,9 +84,13 @@ class Ledger:
         self.path = path
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
-            self._prepare()
-            self._db.execute(f"PRAGMA cache_size = -{cache_kib}")
+            check_files(path)
+            with ExitStack() as on_failure:
+                self._db = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
+                on_failure.callback(self.close)
+                self._prepare()
+                self._db.execute(f"PRAGMA cache_size = -{cache_kib}")
+                on_failure.pop_all()
         except (sqlite3.Error, OSError) as error:
             raise UsageError(f"{path}: cannot be used as a ledger: {error}") from None
 
@@ -93,6 +105,8 @@ class Ledger:
             raise UsageError(
                 f"{self.path}: this ledger's format is newer than this jevjudge; upgrade jevjudge"
             )
+        if self.path.stat().st_size <= _CHECKED_ON_OPENING_BYTES:
+            self.check_pages()
         self._use_write_ahead_log()
         self._db.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000")
 
@@ -117,11 +131,25 @@ class Ledger:
             with self._db:
                 self._db.execute("BEGIN IMMEDIATE")
                 yield self._db
-        except sqlite3.OperationalError as error:
-            raise IncompleteError(f"{self.path}: the ledger cannot be written: {error}") from None
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error, "written") from None
 
     def rows(self, query: str, *values: Any) -> list[Any]:
-        return self._db.execute(query, values).fetchall()
+        try:
+            return self._db.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error, "read") from None
+
+    def _explained(self, error: sqlite3.DatabaseError, action: str) -> Exception:
+        if shows_damage(error):
+            return LedgerDamaged(self.path, str(error)[:_MOST_QUOTED])
+        if isinstance(error, sqlite3.OperationalError):
+            return IncompleteError(f"{self.path}: the ledger cannot be {action}: {error}")
+        return error
+
+    def check_pages(self) -> None:
+        if self.value("PRAGMA integrity_check(1)") != "ok":
+            raise LedgerDamaged(self.path, "it fails SQLite's integrity check")
 
     def value(self, query: str, *values: Any) -> Any:
         found = self.rows(query, *values)
@@ -152,7 +180,10 @@ class Ledger:
 
     def spent_by(self, run: int) -> float:
         """What a run has or may have been billed, over all its resumes."""
-        return self.value("SELECT spent FROM runs WHERE id = ?", run)
+        spent = self.value("SELECT spent FROM runs WHERE id = ?", run)
+        if not isinstance(spent, float):
+            raise LedgerDamaged(self.path, "a run's spending cannot be read")
+        return spent
 
     def set_spent(self, run: int, dollars: float) -> None:
         with self.transaction() as db:
@@ -169,7 +200,7 @@ class Ledger:
 
     def look_up(self, keys: Sequence[bytes]) -> list[Stored]:
         """The attempts for these keys that brought a reply or still may, oldest first."""
-        found = self._db.execute(f"{_LOOK_UP} ({','.join('?' * len(keys))})", keys).fetchall()
+        found = self.rows(f"{_LOOK_UP} ({','.join('?' * len(keys))})", *keys)
         return list(map(Stored._make, sorted(found)))
 
     def record(

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from jevjudge.engine.damage import check_json
 from jevjudge.engine.ledger import Ledger
 
 _LESSONS_KEPT = 5
@@ -16,13 +17,14 @@ def frozen_plan(ledger: Ledger, salt: bytes, make: Callable[[], bytes]) -> bytes
         plan = make()
         with ledger.transaction() as db:
             db.execute("INSERT OR IGNORE INTO plans VALUES (?, ?, ?)", (salt, time.time(), plan))
-    return ledger.value(query, salt)
+    return check_json(ledger.path, ledger.value(query, salt), "plan")
 
 
 def lessons(ledger: Ledger, context: bytes) -> list[bytes]:
     """The latest lessons of batches with these judges and this rubric, oldest first."""
     query = "SELECT lesson FROM lessons WHERE context = ? ORDER BY at DESC LIMIT ?"
-    return [lesson for (lesson,) in reversed(ledger.rows(query, context, _LESSONS_KEPT))]
+    latest = ledger.rows(query, context, _LESSONS_KEPT)
+    return [check_json(ledger.path, lesson, "lesson") for (lesson,) in reversed(latest)]
 
 
 def keep_lesson(ledger: Ledger, context: bytes, salt: bytes, lesson: bytes) -> None:
@@ -34,7 +36,8 @@ def earlier_results(ledger: Ledger, run: int, command: str) -> list[bytes]:
     query = (
         "SELECT result FROM runs WHERE id < ? AND command = ? AND result NOT NULL ORDER BY id DESC LIMIT ?"
     )
-    return [result for (result,) in reversed(ledger.rows(query, run, command, _RESULTS_SHOWN))]
+    latest = ledger.rows(query, run, command, _RESULTS_SHOWN)
+    return [check_json(ledger.path, result, "result") for (result,) in reversed(latest)]
 
 
 def keep_result(ledger: Ledger, run: int, result: bytes) -> None:

@@ -12,6 +12,7 @@ from jevjudge.core.errors import IncompleteError
 from jevjudge.core.progress import Progress
 from jevjudge.core.settings import Settings
 from jevjudge.engine.books import Books
+from jevjudge.engine.damage import locks_folder
 from jevjudge.engine.lane import Lane
 from jevjudge.engine.ledger import SERVICE_CACHE_KIB, Ledger
 from jevjudge.engine.tiers import BatchLane, FlexLane
@@ -119,8 +120,7 @@ class Session:
         """Wait for any other process on the same run, whose replies will then be reused."""
         from filelock import FileLock, Timeout
 
-        ledger = self.settings.ledger.resolve()
-        lock = FileLock(ledger.with_name(ledger.name + "-locks") / self.fingerprint, thread_local=False)
+        lock = FileLock(locks_folder(self.settings.ledger) / self.fingerprint, thread_local=False)
         told = False
         while True:
             try:

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from jevjudge.engine.damage import LedgerDamaged
 from jevjudge.engine.ledger import Ledger
 
 _TALLY = """
@@ -14,6 +15,21 @@ _TALLY = """
     strftime('%Y-%m-%dT%H:%M:%SZ', max(attempts.at), 'unixepoch') AS last_used
 """
 _TALLIED = ("replies", "errors", "pending", "unsettled", "cost_usd", "unconfirmed_usd", "last_used")
+_JSON_COLUMNS = (
+    ("reply", "attempts", "state = 'done'"),
+    ("plan", "plans", "true"),
+    ("lesson", "lessons", "true"),
+    ("result", "runs", "result NOT NULL"),
+)
+
+
+def check(ledger: Ledger) -> None:
+    """Read the whole ledger, and raise LedgerDamaged if any of it cannot be used."""
+    ledger.check_pages()
+    for column, table, filled in _JSON_COLUMNS:
+        readable = f"typeof({column}) = 'blob' AND json_valid(CAST({column} AS TEXT))"
+        if ledger.value(f"SELECT 1 FROM {table} WHERE {filled} AND NOT ({readable}) LIMIT 1"):
+            raise LedgerDamaged(ledger.path, f"a stored {column} cannot be read")
 
 
 def contents(ledger: Ledger) -> dict[str, Any]:

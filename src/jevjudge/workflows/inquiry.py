@@ -149,7 +149,7 @@ class Inquiry:
             _, first = next(self.requests(part[:1]))
             asked = b"%d %b %b" % (self.repeat, self.judge.encode(first), self.orders.wanted[part].tobytes())
             snapshot = Snapshot(lane.books, list(self.opinions), part, asked)
-            done += snapshot.restore()
+            done += snapshot.restore(progress.note)
             if len(rest := self._open(part)):
                 await ask(rest)
                 if session.stop:

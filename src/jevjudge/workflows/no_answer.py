@@ -5,13 +5,15 @@ from contextlib import contextmanager
 from typing import Literal
 
 from jevjudge.core.errors import IncompleteError, UsageError
+from jevjudge.engine.damage import DAMAGE_WORDS
 from jevjudge.judges.base import Action
 from jevjudge.judges.failures import Fault
 
 type Why = Literal["outage", "cap", "setup", "too long", "invalid"]
 
 _CAP_WORDS = "the cap of $"
-_SETUP_WORDS = tuple(phrase for action, phrase, _ in (f.value for f in Fault) if action is Action.STOP)
+_STOP_PHRASES = [phrase for action, phrase, _ in (f.value for f in Fault) if action is Action.STOP]
+_SETUP_WORDS = (*_STOP_PHRASES, DAMAGE_WORDS)
 
 
 class NoAnswer(IncompleteError):

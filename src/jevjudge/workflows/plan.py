@@ -1,6 +1,7 @@
 """What earlier batches left in the ledger for this one, frozen before its first draw."""
 
 import base64
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import orjson
 from xxhash import xxh3_128_digest as hash128
 
 from jevjudge.engine import memory
+from jevjudge.engine.damage import LedgerDamaged, check_json
 from jevjudge.engine.lane import CHUNK
 from jevjudge.engine.session import Session
 from jevjudge.routing.columns import Mask
@@ -56,8 +58,14 @@ def frozen_plan(session: Session, panel: Panel, table: Table, strong: Inquiry | 
         return orjson.dumps([version, [base64.b64encode(part).decode() for part in (known, *lessons)]])
 
     stored = memory.frozen_plan(ledger, hash128(salt + strong.judge.identity.encode()), make)
-    version, parts = orjson.loads(stored)
-    bits, *lessons = map(base64.b64decode, parts)
+    try:
+        version, parts = orjson.loads(stored)
+        bits, *lessons = (base64.b64decode(part, validate=True) for part in parts)
+    except ValueError, TypeError:
+        raise LedgerDamaged(ledger.path, "a stored plan cannot be read") from None
+    if len(bits) != math.ceil(len(table) / 8):
+        raise LedgerDamaged(ledger.path, "a stored plan does not fit its run")
+    lessons = [check_json(ledger.path, lesson, "plan") for lesson in lessons]
     known = np.zeros(len(table), bool)
     known[by_key] = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(table))
     if not known.any() and not lessons:
@@ -72,6 +80,6 @@ def _stored_verdicts(session: Session, strong: Inquiry) -> Mask:
     for start in range(0, len(units) if lane.books.has_replies() else 0, CHUNK):
         tags, requests = zip(*strong.requests(units[start : start + CHUNK]), strict=True)
         for (unit, _), request, held in zip(tags, requests, lane.stored(requests), strict=True):
-            if held and held.reply is not None:
-                known[unit] = strong.judge.decode(request, held.reply)[0].verdict is not None
+            if held and not held.is_pending:
+                known[unit] = lane.decode_stored(request, held)[0].verdict is not None
     return known

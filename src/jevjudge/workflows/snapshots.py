@@ -1,6 +1,7 @@
 """Whole slices of answers kept in the ledger, so that a very large run resumes without a look-up for each."""
 
 import io
+from collections.abc import Callable
 
 import numpy as np
 import orjson
@@ -30,17 +31,22 @@ class Snapshot:
             asked + rubrics + table.content[units].tobytes() + table.flipped[units].tobytes(), 0
         )
 
-    def restore(self) -> int:
+    def restore(self, note: Callable[[str], None]) -> int:
         """Fill in the opinions, and count the answers that this gave."""
         assert self._books.ledger is not None
         stored = memory.snapshot(self._books.ledger, self._versioned_key())
         if stored is None:
             return 0
-        arrays = np.load(io.BytesIO(stored))
-        units = self._units[arrays["valid"]]
-        for number, opinions in enumerate(self._opinions):
-            for name in _COLUMNS:
-                getattr(opinions, name)[units] = arrays[f"{name}{number}"]
+        try:
+            arrays = dict(np.load(io.BytesIO(stored)))
+            units = self._units[arrays["valid"]]
+            columns = [{name: arrays[f"{name}{n}"] for name in _COLUMNS} for n in range(len(self._opinions))]
+        except Exception:  # zipfile and numpy raise many types for bad bytes
+            note(f"{self._books.ledger.path}: a snapshot is damaged, so it is made again from the replies.")
+            return 0
+        for opinions, own in zip(self._opinions, columns, strict=True):
+            for name, column in own.items():
+                getattr(opinions, name)[units] = column
         answers = int((self._opinions[0].verdict[units] != UNANSWERED).sum())
         self._books.meter.reused += answers
         return answers

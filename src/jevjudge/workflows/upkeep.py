@@ -1,6 +1,7 @@
 """Jobs on a ledger that already exists."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,10 @@ def prune(path: Path, older_than: float | None, judge: str | None, *, errors: bo
         return upkeep.prune(ledger, older_than=older_than, judge=judge, errors=errors, dry_run=dry_run)
 
 
-def _existing(path: Path) -> closing[Ledger]:
+@contextmanager
+def _existing(path: Path) -> Iterator[Ledger]:
     if not path.is_file():
         raise UsageError(f"{path}: no ledger is there; name one with --ledger")
-    return closing(Ledger(path))
+    with closing(Ledger(path)) as ledger:
+        upkeep.check(ledger)
+        yield ledger
