@@ -18,12 +18,11 @@ from jevjudge.core.policy import (
 )
 from jevjudge.core.settings import flag, load_settings
 from jevjudge.core.text import printable
-from jevjudge.outputs.calibration import TO_LABEL, write_calibration
+from jevjudge.outputs.calibration import EVIDENCE, TO_LABEL, check_queue, write_calibration
 from jevjudge.outputs.calibration_sentences import add_calibration_sentences, next_steps
 from jevjudge.outputs.kept_labels import unused_labels
-from jevjudge.outputs.run_folder import folder_of
+from jevjudge.outputs.run_folder import folder_of, run_files
 from jevjudge.workflows import calibrate as workflow
-from jevjudge.workflows.review import labels_in
 
 
 @dataclass(repr=False)
@@ -76,8 +75,13 @@ async def calibrate_async(
     settings = load_settings(options, CALIBRATE_TOPICS)
     terms = workflow.Terms(rule, settings.allowed_share, settings.confidence, by_group)
     comparing = pairs or new_version is not None or settings.old is not None or settings.new is not None
-    with running("calibrate", settings, [data, new_version]) as progress:
-        filled_in = labels_in(folder_of(settings.out) / TO_LABEL) if settings.out else {}
+
+    def outputs(out: Path) -> list[Path]:
+        folder = folder_of(out)
+        check_queue(folder / TO_LABEL)
+        return [*run_files(out, csv=settings.csv), folder / EVIDENCE, folder / POLICY_FILE]
+
+    with running("calibrate", settings, [data, new_version], outputs) as progress:
         run = await workflow.calibrate(
             data, new_version, settings, terms, progress, size=sample, comparing=comparing
         )
@@ -87,5 +91,5 @@ async def calibrate_async(
         add_calibration_sentences(run.summary)
         folder = write_run(run, settings)
         if run.policy:
-            write_calibration(folder, run, filled_in)
+            write_calibration(folder, run)
         return CalibrationResult(run.summary, folder, run.policy)

@@ -7,9 +7,9 @@ from typing import get_args
 
 import orjson
 
-from jevjudge.core.atomic import whole_file
 from jevjudge.core.errors import UsageError
 from jevjudge.outputs.export import Kind, Layout, Selection, is_export, rubric_to_export
+from jevjudge.outputs.ownership import check_replaceable, output_file
 from jevjudge.outputs.run_folder import ITEMS, SUMMARY, VERDICTS, RunFolder
 
 _JUDGED_ROUTES = ("accepted", "audited", "escalated")
@@ -80,9 +80,8 @@ def export(
         raise UsageError(f"{path} belongs to the run and would be replaced; choose another --out")
     selection, rows = Selection(kind, layout, min_confidence, routes), 0
     try:
-        if path.exists() and not is_export(path):
-            raise UsageError(f"{path} is not an earlier export and would be replaced; choose another --out")
-        with whole_file(path) as file:
+        _check_replaceable(path)
+        with output_file(path, _check_replaceable) as file:
             for row in selection.rows(folder, judged_by):
                 file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
                 rows += 1
@@ -93,6 +92,12 @@ def export(
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     return Export(path, rows, selection.items, dict(selection.left_out.most_common()))
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.exists() and not is_export(path):
+        raise UsageError(f"{path} is not an earlier export and would be replaced; choose another --out")
+    check_replaceable(path, unlisted=is_export)
 
 
 def _counted(reasons: dict[str, int]) -> str:

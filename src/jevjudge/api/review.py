@@ -16,6 +16,7 @@ from jevjudge.core.errors import IncompleteError, InputError, UsageError
 from jevjudge.outputs.calibration import LABELS, write_rows
 from jevjudge.outputs.calibration_sentences import savings
 from jevjudge.outputs.figures import counted
+from jevjudge.outputs.ownership import is_as_written, refuse_link
 from jevjudge.outputs.report import page
 from jevjudge.outputs.run_folder import ITEMS
 from jevjudge.workflows.human_labels import VERSIONS
@@ -200,22 +201,40 @@ class Review:
     def _record(self, ratings: Iterable[Rating]) -> None:
         """Log them, then rewrite labels.jsonl, keeping any label in it that no rater here has touched."""
         with self._log.current():
+            self._check_labels_file()
             self._log.append(ratings)
-            rows = {name: label.row(name) for name, label in self._queue.earlier.items()}
-            if self.labels_path.exists():
-                found = {str(row.get("id")): row for _, row in read_rows(self.labels_path)}
-                # Only a row that this log wrote for this very text goes; it returns unless it was withdrawn.
-                rated = (self._queue.entries.get(key) for key in self._log.standing)
-                ours = {(str(entry.id), entry.digest) for entry in rated if entry}
-                rows |= {
-                    name: row
-                    for name, row in found.items()
-                    if "ratings" not in row or (name, row.get("text_digest")) not in ours
-                }
-            for key, resolution in self._resolved().items():
-                rows[str(self._queue.entries[key].id)] = self._label_row(key, resolution)
+            rows = self._label_rows()
             if rows or self.labels_path.exists():
-                write_rows(self.labels_path, rows.values())
+                write_rows(self.labels_path, rows.values(), refuse_link)
+
+    def _check_labels_file(self) -> None:
+        """Refuse a labels.jsonl in which someone wrote what a rewrite would lose."""
+        refuse_link(self.labels_path)
+        if not self.labels_path.exists() or is_as_written(self.labels_path):
+            return
+        kept = self._label_rows()
+        for where, row in read_rows(self.labels_path):
+            if not row.items() <= kept.get(str(row.get("id")), {}).items():
+                raise InputError(
+                    f"{where}: review did not write this row, and would replace it. "
+                    "Move the file; the answers given here are safe in the log"
+                )
+
+    def _label_rows(self) -> dict[str, dict[str, Any]]:
+        rows = {name: label.row(name) for name, label in self._queue.earlier.items()}
+        if self.labels_path.exists():
+            found = {str(row.get("id")): row for _, row in read_rows(self.labels_path)}
+            # Only a row that this log wrote for this very text goes; it returns unless it was withdrawn.
+            rated = (self._queue.entries.get(key) for key in self._log.standing)
+            ours = {(str(entry.id), entry.digest) for entry in rated if entry}
+            rows |= {
+                name: row
+                for name, row in found.items()
+                if "ratings" not in row or (name, row.get("text_digest")) not in ours
+            }
+        for key, resolution in self._resolved().items():
+            rows[str(self._queue.entries[key].id)] = self._label_row(key, resolution)
+        return rows
 
     def _label_row(self, key: str, resolution: Resolution) -> dict[str, Any]:
         entry, ratings = self._queue.entries[key], self._ratings(key)

@@ -13,6 +13,7 @@ import orjson
 from filelock import FileLock
 
 from jevjudge.core.errors import InputError
+from jevjudge.outputs.ownership import refuse_link
 
 LOG_FILE = "review-log.jsonl"
 BOTH, NEITHER, UNSURE = "both", "neither", "can't tell"
@@ -22,6 +23,7 @@ DISPUTED = "disputed"
 type Role = Literal["human", "model", "tie-break"]
 
 _FORMAT = 1
+_OPENING = b'{"format":1,"secret":"'
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class ReviewLog:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / LOG_FILE
+        refuse_link(self._path)
         self._lock = FileLock(folder / f".{LOG_FILE}.lock")
         self._read_up_to = self._lines = 0
         self.secret = b""
@@ -129,6 +132,8 @@ class ReviewLog:
                     self._take(line)
                     self._read_up_to += len(line)
                     self._lines += 1
+                elif not self.secret and not _OPENING.startswith(line[: len(_OPENING)]):
+                    raise InputError(f"{self._path}, line 1: not a line that review wrote")
 
     def _take(self, line: bytes) -> None:
         try:

@@ -21,7 +21,7 @@ def write_sheet(path: Path, cards: Callable[[], Iterable[Card]]) -> None:
         raise UsageError(
             f"{path}: the queue goes out as CSV, which any spreadsheet opens; end the name in .csv"
         )
-    if path.exists():
+    if path.exists(follow_symlinks=False):
         raise UsageError(f"{path} exists and may hold someone's answers; choose another name")
     shown = dict.fromkeys(name for card in cards() for name in _shown(card))
     with whole_file(path) as raw:

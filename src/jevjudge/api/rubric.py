@@ -27,7 +27,7 @@ def rubric(
     made = replace(built_in(str(source)) if source in TASKS else load_rubric(Path(source)), **changes)
     if out is not None:
         path = Path(out)
-        if path.exists() or path.suffix.lower() == ".json":
+        if path.exists(follow_symlinks=False) or path.suffix.lower() == ".json":
             raise UsageError(f"{path}: name a .toml file that does not exist yet")
         try:
             with whole_file(path) as file:

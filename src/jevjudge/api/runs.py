@@ -8,11 +8,12 @@ from typing import Any
 from jevjudge.api.result import Result
 from jevjudge.core.errors import IncompleteError
 from jevjudge.core.progress import Progress
-from jevjudge.core.settings import Settings
+from jevjudge.core.settings import RUNS_FOLDER, Settings
 from jevjudge.outputs.kept_labels import check_owner, unused_labels
+from jevjudge.outputs.ownership import remove_output
 from jevjudge.outputs.progress_bar import progress_display
 from jevjudge.outputs.report import write_report
-from jevjudge.outputs.run_folder import check_out, claim_folder
+from jevjudge.outputs.run_folder import check_outputs, check_writable, claim_folder, run_files, spreadsheets
 from jevjudge.outputs.sentences import add_sentences
 from jevjudge.outputs.spreadsheet import write_csv
 from jevjudge.workflows.run import Run
@@ -20,12 +21,19 @@ from jevjudge.workflows.verdicts import verdict_rows
 
 
 @contextlib.contextmanager
-def running(command: str, settings: Settings, inputs: Iterable[Any]) -> Iterator[Progress]:
-    """Around a whole job: check where it will write, show progress, and report a full disk as resumable."""
-    if not settings.dry_run:
-        check_out(settings.out, command, [*inputs, settings.prompts, settings.labels, settings.ledger])
-        check_owner(settings.out, command)
+def running(
+    command: str,
+    settings: Settings,
+    inputs: Iterable[Any],
+    outputs: Callable[[Path], list[Path]] | None = None,
+) -> Iterator[Progress]:
+    """Around a whole job: check where it will write, show progress, and report a full disk as resumable.
+
+    `outputs` gives the files that it writes under --out, where they are not just a run's.
+    """
     try:
+        if not settings.dry_run:
+            _check_out(command, settings, inputs, outputs)
         with contextlib.closing(progress_display(quiet=settings.quiet)) as progress:
             for note in [] if settings.dry_run else unused_labels(settings):
                 progress.note(note)
@@ -33,6 +41,17 @@ def running(command: str, settings: Settings, inputs: Iterable[Any]) -> Iterator
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         raise IncompleteError(f"{where}{error.strerror or error}") from error
+
+
+def _check_out(
+    command: str, settings: Settings, inputs: Iterable[Any], outputs: Callable[[Path], list[Path]] | None
+) -> None:
+    if settings.out is None:
+        check_writable(Path(RUNS_FOLDER))
+        return
+    files = outputs(settings.out) if outputs else run_files(settings.out, csv=settings.csv)
+    check_outputs(files, [*inputs, settings.prompts, settings.labels, settings.ledger, settings.config])
+    check_owner(settings.out, command)
 
 
 async def run_and_write(
@@ -50,11 +69,13 @@ async def run_and_write(
 def write_run(run: Run, settings: Settings) -> Path:
     """Write the run's folder, with its report."""
     folder = claim_folder(settings.out)
+    sheets = spreadsheets(folder.path, settings.out, csv=settings.csv)
+    # One that is not listed can be recognised only beside the verdicts that it was made from.
+    for path in sheets:
+        remove_output(path)
     folder.write(run.summary, verdict_rows(run.dockets), run.dataset.items)
     run.dockets.clear()
-    if settings.csv:
-        write_csv(folder, folder.path / "verdicts.csv")
-    if settings.out and settings.out != folder.path:
-        write_csv(folder, settings.out)
+    for path in sheets:
+        write_csv(folder, path)
     write_report(folder.path)
     return folder.path

@@ -10,7 +10,7 @@ from jevjudge.api.result import BaseResult
 from jevjudge.api.runs import running
 from jevjudge.core.settings import load_settings
 from jevjudge.outputs.run_folder import claim_folder
-from jevjudge.outputs.study.files import as_json, check_study_out, write_study
+from jevjudge.outputs.study.files import as_json, study_files, write_study
 from jevjudge.outputs.study.report import write_study_report
 from jevjudge.outputs.study.terminal import study_text
 from jevjudge.workflows.study import run
@@ -58,14 +58,14 @@ async def study_async(data: Any, judge: Any = (), **options: Any) -> StudyResult
     design = make_design(data, judges, own | {"probes": tuple(_listed(options.pop("probe", None)))})
     settings = without_unasked_roles(load_settings(options, TOPICS), design, options)
     inputs = [source.data for one in design.sets for source in one.sources]
-    with running("study", settings, inputs) as progress:
-        if not settings.dry_run:
-            check_study_out(settings.out, [*inputs, settings.labels, settings.prompts])
+    with running(
+        "study", settings, [*inputs, design.manifest], lambda out: study_files(out, design)
+    ) as progress:
         result = await run.study(design, settings, progress)
         result.figures["notes"] = [*result.figures["notes"], *settings.notes]
         folder = None if settings.dry_run else claim_folder(settings.out).path
         if folder:
-            write_study(folder, result)
+            write_study(folder, result, design)
             write_study_report(folder)
     return StudyResult(orjson.loads(as_json(result.figures)), folder)
 

@@ -31,7 +31,7 @@ def command(source: str | None, task: str | None, file: str | None, out: str | N
     base = rubric(source)
     name = click.prompt("A name for it", default=Path(out).stem if out else f"my-{base.name}")
     path = Path(out or f"{name}.toml")
-    if path.exists():
+    if path.exists(follow_symlinks=False):
         raise UsageError(f"{path} already exists; choose another name or --out")
     click.echo(f"\nThe judge is told:\n{printable(base.instructions.strip())}\n")
     extra = click.prompt(

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import count
@@ -11,16 +11,17 @@ from typing import Any
 
 import orjson
 
-from jevjudge.core.atomic import whole_file
 from jevjudge.core.errors import InputError, UsageError
 from jevjudge.core.item import Item
 from jevjudge.core.settings import RUNS_FOLDER
 from jevjudge.core.spool import Spool
+from jevjudge.outputs.ownership import check_replaceable, output_file, remove_output
 
 FORMAT = 1
 SUMMARY, VERDICTS, ITEMS = "summary.json", "verdicts.jsonl", "items.jsonl"
 STUDY_FILE = "study.json"
-_DERIVED = ("report.html", "summary.md", "junit.xml", "verdicts.csv")
+SPREADSHEET = "verdicts.csv"
+REPORT_FILES = ("report.html", "summary.md", "junit.xml")
 
 
 class RunFolder:
@@ -61,38 +62,55 @@ class RunFolder:
 
     def write(self, summary: dict[str, Any], verdicts: Iterable[dict[str, Any]], items: Spool) -> None:
         """The summary goes first and comes back last, so a folder that has one holds that run's files."""
-        for name in (SUMMARY, *_DERIVED):
-            (self.path / name).unlink(missing_ok=True)
-        with whole_file(self.path / VERDICTS) as file:
+        for name in (SUMMARY, *REPORT_FILES, SPREADSHEET):
+            remove_output(self.path / name)
+        with output_file(self.path / VERDICTS) as file:
             for row in verdicts:
                 file.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
-        with whole_file(self.path / ITEMS) as file:
+        with output_file(self.path / ITEMS) as file:
             items.copy_to(file)
-        with whole_file(self.path / SUMMARY) as file:
+        with output_file(self.path / SUMMARY) as file:
             options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
             file.write(orjson.dumps(summary, option=options))
 
 
-def check_out(out: Path | None, command: str, inputs: Iterable[Any] = ()) -> None:
-    """Refuse, before any call, a place that cannot be written or where a user's file would be replaced."""
-    folder = (Path(RUNS_FOLDER) if out is None else folder_of(out)).absolute()
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+def check_writable(folder: Path) -> None:
+    folder = folder.absolute()
+    nearest = next(path for path in (folder, *folder.parents) if path.exists(follow_symlinks=False))
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError:
         raise UsageError(
             f"{nearest}: outputs need a folder that can be written; choose another --out"
         ) from None
-    if out is None:
-        return
-    if command != "study" and (folder / STUDY_FILE).exists():
-        raise UsageError(f"{folder} holds a study; choose another --out")
-    written = {out.resolve(), *((folder / name).resolve() for name in (SUMMARY, VERDICTS, ITEMS, *_DERIVED))}
+
+
+def check_outputs(files: Sequence[Path], inputs: Iterable[Any]) -> None:
+    """Refuse, before any call, to write where an input or a user's own file would be replaced."""
+    written = {file.resolve() for file in files}
     for source in inputs:
-        if isinstance(source, str | os.PathLike) and Path(source).resolve() in written:
+        if isinstance(source, str | os.PathLike) and Path(source).expanduser().resolve() in written:
             raise UsageError(f"{source} would be replaced by this run's outputs; choose another --out")
-    if (folder / ITEMS).exists() and not (folder / VERDICTS).exists():
-        raise UsageError(f"{folder / ITEMS} is not from a run and would be replaced; choose another --out")
+    for folder in dict.fromkeys(file.parent for file in files):
+        check_writable(folder)
+    for file in files:
+        check_replaceable(file)
+
+
+def run_files(out: Path, *, csv: bool) -> list[Path]:
+    """What compare, grade and calibrate all write."""
+    folder = folder_of(out)
+    if (folder / STUDY_FILE).exists():
+        raise UsageError(f"{folder} holds a study; choose another --out")
+    return [
+        *(folder / name for name in (SUMMARY, VERDICTS, ITEMS, *REPORT_FILES)),
+        *spreadsheets(folder, out, csv=csv),
+    ]
+
+
+def spreadsheets(folder: Path, out: Path | None, *, csv: bool) -> list[Path]:
+    named = [out] if out and out != folder else []
+    return [folder / SPREADSHEET, *named] if csv else named
 
 
 def folder_of(out: Path) -> Path:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from jevjudge.core.atomic import whole_file
+from jevjudge.outputs.ownership import check_replaceable, output_file, output_path
 from jevjudge.outputs.report import drawings, findings
 from jevjudge.outputs.report.embedding import embed
 from jevjudge.outputs.report.junit import junit_xml
@@ -13,7 +13,7 @@ from jevjudge.outputs.report.markdown import summary_markdown
 from jevjudge.outputs.report.packing import DIGITS
 from jevjudge.outputs.report.page import ASSETS, RENDERER, TEMPLATES, environment, write_page
 from jevjudge.outputs.report.survey import survey
-from jevjudge.outputs.run_folder import RunFolder
+from jevjudge.outputs.run_folder import REPORT_FILES, RunFolder
 
 ROUTES = {
     "accepted": "the cheap judge’s verdict stands",
@@ -29,6 +29,8 @@ ROUTES = {
 def write_report(folder: Path) -> Path:
     """Write report.html, summary.md and junit.xml from the folder's other files. Returns the first's path."""
     context = _context(folder)
+    for name in REPORT_FILES:
+        check_replaceable(folder / name)
     summary, parts = context["summary"], context["parts"]
     worths = {part.rubric.name: part.worths for part in parts}
     columns = survey(RunFolder(folder).verdicts(), worths)
@@ -42,16 +44,17 @@ def write_report(folder: Path) -> Path:
         "routes": ROUTES,
         "digits": DIGITS.decode(),
     }
-    write_page(
-        page := folder / "report.html",
-        TEMPLATES / "report.html",
-        context | {"columns": columns, "embedded": embedded, "about": about, "drawings": drawings},
-        styles=[ASSETS / "report.css"],
-        scripts=[*RENDERER, ASSETS / "unpack.js", ASSETS / "detail.js", ASSETS / "items.js"],
-    )
-    with whole_file(folder / "summary.md") as file:
+    with output_path(page := folder / "report.html") as draft:
+        write_page(
+            draft,
+            TEMPLATES / "report.html",
+            context | {"columns": columns, "embedded": embedded, "about": about, "drawings": drawings},
+            styles=[ASSETS / "report.css"],
+            scripts=[*RENDERER, ASSETS / "unpack.js", ASSETS / "detail.js", ASSETS / "items.js"],
+        )
+    with output_file(folder / "summary.md") as file:
         file.write(summary_markdown(summary, parts, embedded).encode())
-    with whole_file(folder / "junit.xml") as file:
+    with output_file(folder / "junit.xml") as file:
         file.write(junit_xml(summary, parts, embedded))
     return page
 

@@ -1,41 +1,45 @@
 """A study's folder. A design's holds one such folder for each set."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from jevjudge.core.atomic import whole_file
 from jevjudge.core.errors import UsageError
 from jevjudge.core.item import Item
 from jevjudge.core.rubric import Rubric
 from jevjudge.outputs.calibration import TO_LABEL, write_rows
+from jevjudge.outputs.ownership import output_file, remove_output
 from jevjudge.outputs.run_folder import ITEMS, STUDY_FILE, SUMMARY, VERDICTS
 from jevjudge.workflows.label_digest import text_digest
 from jevjudge.workflows.review import Label
+from jevjudge.workflows.study.design import Design
 from jevjudge.workflows.study.result import SetResult, Study
 
 _MANIFEST = "manifest.json"
 
 
-def check_study_out(out: Path | None, inputs: Iterable[Any]) -> None:
-    """Refuse, before any call, a folder where a study would replace an input or another command's run."""
-    if out is None:
-        return
-    if (out / SUMMARY).exists():
-        raise UsageError(f"{out} holds another command's run; choose another --out")
+def study_files(out: Path, design: Design) -> list[Path]:
+    """What a study may write. Refuses a folder that holds another command's run."""
     if out.suffix.lower() == ".csv":
         raise UsageError("a study writes a folder, not a spreadsheet; choose another --out")
-    written = {(out / name).resolve() for name in (STUDY_FILE, _MANIFEST, TO_LABEL)}
-    for source in inputs:
-        if isinstance(source, str | os.PathLike) and Path(source).resolve() in written:
-            raise UsageError(f"{source} would be replaced by this study's outputs; choose another --out")
+    sets = [out / one.name for one in design.sets]
+    files = [folder / name for folder in sets for name in (VERDICTS, ITEMS, TO_LABEL)]
+    for folder in dict.fromkeys([out, *sets]):
+        if (folder / SUMMARY).exists():
+            raise UsageError(f"{folder} holds another command's run; choose another --out")
+        files += [folder / STUDY_FILE, folder / "report.html"]
+    return files if _is_named_manifest(out, design) else [*files, out / _MANIFEST]
 
 
-def write_study(folder: Path, study: Study) -> None:
-    (folder / STUDY_FILE).unlink(missing_ok=True)
+def _is_named_manifest(folder: Path, design: Design) -> bool:
+    """Whether --manifest names the folder's own, which freezing the sample has then written."""
+    return design.manifest is not None and design.manifest.resolve() == (folder / _MANIFEST).resolve()
+
+
+def write_study(folder: Path, study: Study, design: Design) -> None:
+    remove_output(folder / STUDY_FILE)
     for name, result in study.sets.items():
         write_rows(folder / name / VERDICTS, _verdicts(result))
         if result.to_label:
@@ -45,7 +49,8 @@ def write_study(folder: Path, study: Study) -> None:
             write_rows(folder / name / TO_LABEL, _queue(result))
         if name:
             _write_document(folder / name / STUDY_FILE, result.figures)
-    _write_document(folder / _MANIFEST, study.manifest)
+    if not _is_named_manifest(folder, design):
+        _write_document(folder / _MANIFEST, study.manifest)
     _write_document(folder / STUDY_FILE, study.figures)
 
 
@@ -82,7 +87,7 @@ def _verdicts(result: SetResult) -> Iterator[dict[str, Any]]:
 
 
 def _write_document(path: Path, contents: dict[str, Any]) -> None:
-    with whole_file(path) as file:
+    with output_file(path) as file:
         file.write(as_json(contents))
 
 

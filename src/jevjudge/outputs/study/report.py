@@ -4,6 +4,7 @@ from pathlib import Path
 
 from jevjudge.core.documents import read_document
 from jevjudge.core.errors import InputError
+from jevjudge.outputs.ownership import output_path
 from jevjudge.outputs.report.page import write_page
 from jevjudge.outputs.run_folder import STUDY_FILE
 from jevjudge.outputs.study import plots
@@ -21,5 +22,6 @@ def write_study_report(folder: Path) -> Path:
         write_study_report(folder / Path(name).name)
     template = _HERE / ("overview.html" if "sets" in study else "study.html")
     path = folder / "report.html"
-    write_page(path, template, {"study": study, "plots": plots}, styles=[_HERE / "study.css"])
+    with output_path(path) as draft:
+        write_page(draft, template, {"study": study, "plots": plots}, styles=[_HERE / "study.css"])
     return path

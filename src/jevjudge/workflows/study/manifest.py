@@ -37,7 +37,14 @@ class Manifest:
     def freeze(self) -> None:
         """Write what has been drawn to the user's file, before any call is made."""
         if self.path and len(self.sources) > self._frozen:
-            with whole_file(self.path) as file:
+            if self.path.exists(follow_symlinks=False) and read_document(self.path).keys() != {
+                "format",
+                "sources",
+            }:
+                raise InputError(
+                    f"{self.path} is not as a study wrote it and would be replaced; name a new manifest"
+                )
+            with whole_file(self.path.resolve()) as file:
                 file.write(orjson.dumps(self.to_dict(), option=orjson.OPT_INDENT_2))
 
     def to_dict(self) -> Figures:
