@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from jevjudge.core.errors import InputError
 from jevjudge.inputs import read_labels, read_rows
-from jevjudge.inputs.formats import archives, json_text, tables
+from jevjudge.inputs.formats import expansion, json_text, tables
 from jevjudge.inputs.values import MAX_DEPTH, MAX_ROW_SIZE
 from tests.inputs.helpers import items, jsonl, refusal
 
@@ -282,7 +282,7 @@ def test_a_long_row_within_the_limit_is_whole(tmp_path):
 
 
 def test_files_that_unpack_past_the_limit_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "FREE_SIZE", 1 << 20)
+    monkeypatch.setattr(expansion, "FREE_SIZE", 1 << 20)
     (tmp_path / "a.gz").write_bytes(gzip.compress(b" " * (4 << 20)))
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * (4 << 20))

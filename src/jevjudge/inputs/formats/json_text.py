@@ -12,6 +12,7 @@ import orjson
 
 from jevjudge.core.errors import InputError
 from jevjudge.core.item import Json
+from jevjudge.inputs.formats.expansion import document_limit
 from jevjudge.inputs.values import (
     INT64_END,
     MAX_DEPTH,
@@ -48,7 +49,8 @@ def json_values(stream: IO[bytes], name: str) -> Iterator[tuple[int, Json]]:
             pass
         else:
             return _lines(chain([head], iter(partial(stream.readline, MAX_ROW_SIZE + 1), b"")), name)
-    return _Scanner(chain([head], iter(partial(stream.read, MEGABYTE), b"")), name).values()
+    chunks = chain([head], iter(partial(stream.read, MEGABYTE), b""))
+    return _Scanner(chunks, name).values(document_limit(stream))
 
 
 def parse_json(data: bytes) -> Json:
@@ -101,13 +103,13 @@ class _Scanner:
         self._at = 0
         self._line = 1
 
-    def values(self) -> Iterator[tuple[int, Json]]:
+    def values(self, largest_document: int = MAX_DOCUMENT_SIZE) -> Iterator[tuple[int, Json]]:
         try:
             while start := self._peek():
                 if start == "[":
                     yield from self._elements()
                 else:
-                    yield self._value(MAX_DOCUMENT_SIZE)
+                    yield self._value(largest_document)
         except UnicodeDecodeError:
             raise InputError(f"{self._name}: {NOT_UTF8}") from None
         except RowError as error:
