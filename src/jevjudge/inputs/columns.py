@@ -30,6 +30,7 @@ _TRANSCRIPTS = frozenset(map(spelling, TRANSCRIPTS.split()))
 _SERIES = ("abcdefghijklmnopqrstuvwxyz", range(len(CANDIDATE_LABELS)), range(1, len(CANDIDATE_LABELS) + 1))
 _THIRD_ANSWERS = frozenset(word + mark for word in ANSWER_WORDS for mark in "c23")
 _MOST_PLANS = 1000
+_PART_OF = {"input": "prompt", "other_evidence": "evidence", "name": "id"}
 
 
 def parse_map(entries: Iterable[str]) -> dict[str, str]:
@@ -189,6 +190,20 @@ class Columns:
         pairs = [(field, name) for name in names if (field := self._roles[name])]
         self._plans[names] = None if pairs == list(zip(names, names, strict=True)) else pairs
         return self._plans[names]
+
+    def origins(self, has_column: Callable[[str], bool]) -> dict[str, str]:
+        """The column that gave each field."""
+        found: dict[str, list[str]] = {}
+        for column, role in self._roles.items():
+            if role:
+                field = "responses" if role.startswith(CANDIDATE) else _PART_OF.get(role, role)
+                found.setdefault(field, []).append(column)
+        asked = {
+            field.removeprefix(EXTRA): column
+            for field, column in self._asked.items()
+            if column and has_column(column)
+        }
+        return {field: ", ".join(columns) for field, columns in found.items()} | asked
 
     def asked_for(self, row: Row) -> Row:
         """The fields that `--map` or a rubric names, where the row has them."""

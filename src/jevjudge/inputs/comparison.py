@@ -1,5 +1,6 @@
 """Old and new, from two sources or from one."""
 
+from array import array
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -22,7 +23,6 @@ from jevjudge.inputs.values import MissingField, RowError, quoted
 
 
 class _Version(NamedTuple):
-    name: str
     records: Records
     stream: Iterator[Record]
 
@@ -99,11 +99,12 @@ def _pairs(opener: Opener, records: Records, old: str | None = None, new: str | 
 def _version(opener: Opener, source: Any, role: str, name: str | None) -> _Version:
     """One version's answers: a whole source, or the column or variant that is named."""
     records = opener.open(source, role)
-    shown = records.source.name if name is None else f"{records.source.name} ({name})"
+    if name is not None:
+        records.name = f"{records.source.name} ({name})"
     if name is not None and records.has_column(name):
         records.read_with(opener.reader(response=name))
         name = None
-    return _Version(shown, records, opener.stream(records, name))
+    return _Version(records, opener.stream(records, name))
 
 
 def _two_variants(opener: Opener, source: Any, records: Records) -> Dataset:
@@ -127,6 +128,7 @@ def _joined(opener: Opener, *versions: _Version) -> Dataset:
     news = _answers(new.records, new.stream, checker, opener.needs_text)
     is_pairwise = all(rubric.is_pairwise for rubric in checker.rubrics)
     join, items = Join(old.records, new.records, opener.settings.missing), Spool()
+    old_numbers, new_numbers = array("q"), array("q")
     for item, old_number, new_number in join.pairs(olds, news):
         try:
             checker.check_fields(item.state)
@@ -139,8 +141,13 @@ def _joined(opener: Opener, *versions: _Version) -> Dataset:
         set_aside_if_old_failed(item)
         cluster_by_question(item)
         items.append(item)
+        old_numbers.append(old_number)
+        new_numbers.append(new_number)
     notes = opener.notes(*join.notes(), *checker.notes())
-    return Dataset(items, checker.rubrics, [old.name, new.name], notes)
+    rows = old.records.positions(old_numbers), new.records.positions(new_numbers)
+    return Dataset(
+        items, checker.rubrics, [old.records.name, new.records.name], notes, opener.columns(), *rows
+    )
 
 
 def _answers(

@@ -23,9 +23,26 @@ class Label(NamedTuple):
         return {"id": item_id, "label": self.said} | {name: mark for name, mark in marks.items() if mark}
 
 
+class _ById[T](dict[str, T]):
+    """Labels by id as it was written. A frame or a spreadsheet may have written the id 7 as 7.0."""
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or any(map(super().__contains__, _respellings(str(name))))
+
+    def __missing__(self, name: str) -> T:
+        for other in filter(super().__contains__, _respellings(name)):
+            return self[other]
+        raise KeyError(name)
+
+
+def _respellings(name: str) -> tuple[str, ...]:
+    whole = name.removesuffix(".0")
+    return (whole, f"{whole}.0") if whole.removeprefix("-").isdecimal() else ()
+
+
 def read_labels(source: Any, rubric: str | None = None) -> dict[str, str]:
     """`read_marked_labels`, with only what each label says."""
-    return {name: str(label.said) for name, label in read_marked_labels(source, rubric).items()}
+    return _ById({name: str(label.said) for name, label in read_marked_labels(source, rubric).items()})
 
 
 def read_marked_labels(source: Any, rubric: str | None = None) -> dict[str, Label]:
@@ -34,7 +51,7 @@ def read_marked_labels(source: Any, rubric: str | None = None) -> dict[str, Labe
     With `rubric`, rows that name another rubric are left out.
     """
     file = Source(source, lambda name: spelling(name) in _COLUMNS, "labels")
-    labels: dict[str, Label] = {}
+    labels = _ById[Label]()
     first: tuple[int, Row] | None = None
     has_column = False
     for number, row in file.rows():

@@ -41,6 +41,13 @@ class Opener:
                 problem = f"--map {field}: there is no column {quoted(column)}"
                 raise InputError(f"{last.source.name}: {problem}. {last.describe_columns()}")
 
+    def columns(self) -> dict[str, dict[str, str]]:
+        """Where each source's fields came from. The question file is last."""
+        asked_first = self._streamed[:1] if self._questions else []
+        return {
+            records.name: records.origins() for records in self._streamed[len(asked_first) :] + asked_first
+        }
+
     def notes(self, *first: str) -> list[str]:
         of_sources = (records.notes() for records in self._streamed)
         return list(

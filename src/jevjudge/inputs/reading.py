@@ -1,5 +1,6 @@
 """One source, or one row, as checked items."""
 
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
@@ -73,6 +74,7 @@ def checked_dataset(
     opener.check_map()
     record = first = next(stream)
     items, ids = Spool(), _Ids(records.source, expected=first.item.id != NO_ID)
+    numbers = array("q")
     try:
         checker = checker_for(first)
         for record in chain([first], stream):
@@ -83,13 +85,17 @@ def checked_dataset(
             ids.enter(record)
             cluster_by_question(record.item)
             items.append(record.item)
+            numbers.append(record.number)
     except RowError as error:
         raise records.error(record.number, error) from None
     try:
         items = checker.with_lettered_gold(items)
     except RowError as error:
         raise InputError(f"{records.source.name}: {error}") from None
-    return Dataset(items, checker.rubrics, [records.source.name], opener.notes(*checker.notes()))
+    notes = opener.notes(*checker.notes())
+    return Dataset(
+        items, checker.rubrics, [records.name], notes, opener.columns(), records.positions(numbers)
+    )
 
 
 class _Ids:

@@ -1,5 +1,8 @@
 """One source as a stream of unchecked items, whatever its layout."""
 
+from array import array
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -16,6 +19,7 @@ from jevjudge.inputs.chat import Chats, digest
 from jevjudge.inputs.columns import Columns, find_column, parse_map
 from jevjudge.inputs.fields import ItemMaker
 from jevjudge.inputs.layouts import LAYOUT_COLUMNS, Layout, recognise
+from jevjudge.inputs.layouts.layout import CHANGES, LEFT_OUT, PATHS
 from jevjudge.inputs.names import ANSWER_FIELDS, field_named
 from jevjudge.inputs.sources import Source
 from jevjudge.inputs.values import MissingField, NumberedRows, Row, RowError, as_name, listed, quoted
@@ -68,6 +72,8 @@ class RowReader:
         return recognise(row) if ANSWER_FIELDS.isdisjoint(self.columns.replaced) else None
 
     def converted(self, row: Row, layout: Layout) -> list[Row]:
+        if LEFT_OUT in row:
+            return [row]
         try:
             converted = list(layout.convert(row))
         except KeyError as error:
@@ -91,6 +97,8 @@ class RowReader:
         found = [
             fields for _, row in layout.prepare(iter([(1, row)])) for fields in self.converted(row, layout)
         ]
+        if found and LEFT_OUT in found[0]:
+            raise RowError(f"{found[0][LEFT_OUT]} cannot be judged")
         if len(found) != 1:
             raise RowError(f"it holds {len(found)} items; pass it to grade, in a list")
         return found[0]
@@ -104,10 +112,19 @@ def _flattened(row: Row) -> Row:
 
 
 class Records:
-    """A source, opened: its first rows are read, and they have told its columns and its layout."""
+    """A source, opened: its first rows are read, and they have told its columns and its layout.
+
+    Attributes:
+        name: The source's name, with the variant or column if one was chosen.
+        counts: How many rows were changed or left out, by what is to be said of them.
+    """
 
     def __init__(self, given: Any, reader: RowReader, role: str) -> None:
         self.source = Source(given, reader.is_column, role)
+        self.name = self.source.name
+        self.counts: Counter[str] = Counter()
+        self._numbers = array("q")
+        self._paths: dict[str, str] = {}
         rows = self.source.rows()
         sample = list(islice(rows, _SAMPLE_ROWS))
         if not sample:
@@ -130,6 +147,19 @@ class Records:
         usual = set(filter(None, map(field_named, self.names)))
         return usual | {field for field, column in self.reader.columns.mapped.items() if column}
 
+    def origins(self) -> dict[str, str]:
+        """The layout's name, and the column or path that gave each field of the rows read so far."""
+        of_layout = {"layout": self.layout.name} | self._paths if self.layout else {}
+        return of_layout | self.reader.columns.origins(self.has_column)
+
+    def position(self, number: int) -> int:
+        """Which row has this number, counted from 1. A number may be a line's, and 0 is no row."""
+        return bisect_left(self._numbers, number) + 1 if number else 0
+
+    def positions(self, numbers: array[int]) -> array[int]:
+        is_numbered_by_row = self._numbers[-1] == len(self._numbers)
+        return numbers if is_numbered_by_row else array("q", map(self.position, numbers))
+
     def describe_columns(self) -> str:
         return f"The columns are {listed(self.names)}"
 
@@ -151,6 +181,7 @@ class Records:
         try:
             columns.learn(self.names)
             for number, row in self._rows:
+                self._numbers.append(number)
                 yield number, columns.pick(_flattened(row) if "state" in row else row)
         except RowError as error:
             raise (
@@ -158,23 +189,39 @@ class Records:
             ) from None
 
     def _converted(self, layout: Layout) -> NumberedRows:
-        for number, row in layout.prepare(self._rows):
+        def numbered() -> NumberedRows:
+            for number, row in self._rows:
+                self._numbers.append(number)
+                yield number, row
+
+        usual = layout.origins()
+        for number, row in layout.prepare(numbered()):
             try:
-                yield from ((number, fields) for fields in self.reader.converted(_flattened(row), layout))
+                converted = self.reader.converted(_flattened(row), layout)
             except RowError as error:
                 raise self.error(number, error) from None
+            for fields in converted:
+                if LEFT_OUT in fields:
+                    self.counts[f"{fields[LEFT_OUT]}, left out"] += 1
+                    continue
+                for name, path in (usual | fields.pop(PATHS, {})).items():
+                    if name not in self._paths and fields.get(name) is not None:
+                        self._paths[name] = path
+                yield number, fields
 
     def items(self, rows: NumberedRows) -> Iterator[Record]:
         """At least one record."""
         maker, number = self.reader.maker, 0
         try:
             for number, fields in rows:
+                if CHANGES in fields:
+                    self.counts.update(fields[CHANGES])
                 yield Record(number, maker.make(fields), fields)
             maker.check_answered()
         except RowError as error:
             raise self.error(number, error) from None
         if not number:
-            raise InputError(f"{self.source.name}: its rows hold no items")
+            raise InputError(" ".join([f"{self.source.name}: its rows hold no items.", *self.notes()]))
 
     def of_variant(self, rows: NumberedRows, wanted: str | None) -> NumberedRows:
         """One variant's rows. With none named, a test's variants are told apart by their ids."""
@@ -203,8 +250,9 @@ class Records:
             raise InputError(f"{self.source.name}: {quoted(wanted)} {problem}. {choices}")
 
     def notes(self) -> list[str]:
-        notes = [*self.reader.columns.notes, *self.reader.chats.notes()]
-        return [f"{self.source.name}: {note}." for note in notes]
+        counted = (f"{what}: {count:,}" for what, count in self.counts.items())
+        of_columns = [f"{self.source.name}: {note}." for note in self.reader.columns.notes]
+        return of_columns + [f"{self.name}: {note}." for note in (*counted, *self.reader.chats.notes())]
 
 
 def _all_variants(rows: NumberedRows) -> NumberedRows:

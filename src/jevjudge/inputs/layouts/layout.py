@@ -1,9 +1,17 @@
 """What a layout is."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from jevjudge.inputs.names import field_named
 from jevjudge.inputs.values import NumberedRows, Row
+
+LEFT_OUT = "left out"
+"""The one field of a row that gives no item. It names the kind of row, such as "child spans"."""
+CHANGES = "changes"
+"""A list of what was done to a row, each worded to stand before a count."""
+PATHS = "paths"
+"""Where this row's fields came from, if that is not the same in every file."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,7 @@ class Layout:
         columns: The names that every row has, separated by spaces.
         confirm: A further test of the first row.
         prepare: What needs more than one row.
+        paths: Where each field comes from, unless it is one of `columns` and has a usual name.
     """
 
     name: str
@@ -24,6 +33,11 @@ class Layout:
     convert: Callable[[Row], Iterable[Row]]
     confirm: Callable[[Row], object] = bool
     prepare: Callable[[NumberedRows], NumberedRows] = iter
+    paths: dict[str, str] = field(default_factory=dict)
+
+    def origins(self) -> dict[str, str]:
+        named = {name: column for column in self.columns.split() if (name := field_named(column))}
+        return named | self.paths
 
     def fits(self, row: Row) -> bool:
         return all(column in row for column in self.columns.split()) and bool(self.confirm(row))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from jevjudge.core.item import Json
 from jevjudge.core.text import as_text
 from jevjudge.inputs.chat import FAILED_CALL, chat_or_text, digest, is_chat
-from jevjudge.inputs.layouts.layout import Layout
+from jevjudge.inputs.layouts.layout import LEFT_OUT, Layout
 from jevjudge.inputs.values import NumberedRows, Row, RowError, as_name, dig, quoted
 
 _ATTACHMENT = "attachment://"
@@ -95,8 +95,8 @@ def _first_filter(rows: NumberedRows) -> NumberedRows:
     first = None
     for number, row in rows:
         first = first or [row.get("filter")]
-        if [row.get("filter")] == first:
-            yield number, row
+        is_repeat = [row.get("filter")] != first
+        yield number, {LEFT_OUT: "rows that repeat an answer for another filter"} if is_repeat else row
 
 
 def _lm_eval(row: Row) -> Iterator[Row]:
