@@ -119,6 +119,13 @@ def test_long_runs_of_marks_neither_stall_nor_nest_deeply(blank, pieces):
     assert depth < 30
 
 
+@pytest.mark.timeout(120)
+@pytest.mark.parametrize("unit", [r"\\(", r"\\["])
+def test_escaped_backslashes_do_not_each_start_a_formula(blank, unit):
+    shown = "unit => element('div', null, markdown(unit.repeat(600_000))).textContent.length"
+    assert blank.evaluate(shown, unit) == 1_800_000
+
+
 def test_text_as_typed_chats_and_tool_calls(blank):
     def words(value, **options):
         blank.evaluate("given => document.body.replaceChildren(render(...given))", [value, options])

@@ -10,6 +10,8 @@ from jevjudge.judges.local.vocabulary import Vocabulary
 
 MOST_STATEMENTS = 100
 _STATEMENT_TOKENS = 64
+_STATEMENT_CHARACTERS = 4096
+"""Some characters make no token, so a count of tokens alone would let a run grow without end."""
 _SENTENCE_TOKENS = 160
 _QUESTION_TOKENS = 160
 _SELF_CONTAINED_TOKENS = 8
@@ -43,7 +45,7 @@ def hypotheses(prompt: Json, response: str, vocabulary: Vocabulary) -> list[str]
     runs: list[str] = []
     for sentence in sentences:
         for part in windows(sentence, _SENTENCE_TOKENS, vocabulary):
-            if runs and len(vocabulary.spans(f"{runs[-1]} {part}")) <= _STATEMENT_TOKENS:
+            if runs and _is_short(f"{runs[-1]} {part}", vocabulary):
                 part = f"{runs.pop()} {part}"
             runs.append(part)
         if len(runs) > MOST_STATEMENTS:
@@ -55,6 +57,10 @@ def hypotheses(prompt: Json, response: str, vocabulary: Vocabulary) -> list[str]
             raise TooLongError
         return runs
     return [f'The answer to "{question}" is: {run}' for run in runs] if question else runs
+
+
+def _is_short(statement: str, vocabulary: Vocabulary) -> bool:
+    return len(statement) <= _STATEMENT_CHARACTERS and len(vocabulary.spans(statement)) <= _STATEMENT_TOKENS
 
 
 def _last_question(prompt: Json) -> str:
