@@ -93,6 +93,7 @@ BOMBS = {
     "wrapped.json.gz": lambda: gzip.compress(b'{"data": [' + TINY + b"{}]}"),
     "wide-text.json.gz": lambda: gzip.compress('{"a": "😀'.encode() + b"x" * (250 * MEGABYTE) + b'"}'),
     "one-row.jsonl.gz": lambda: gzip.compress(b'{"prompt":"\\\\","response":[' + TINY[:30_000_000] + b"{}]}"),
+    "tiny-rows.jsonl.gz": lambda: gzip.compress(b'{"prompt":"a","response":"b"}\n' * 8_000_000),
     "wide.csv.gz": lambda: gzip.compress(b"prompt,response" + b"," * 30_000_000),
     "stored.eval.gz": lambda: gzip.compress(
         zipped({"header.json": b" " * (200 * MEGABYTE)}, zipfile.ZIP_STORED)

@@ -14,6 +14,8 @@ MAX_VALUES_PER_BYTE = 10
 """A value of two bytes takes fifty times that in memory, so a limit on bytes alone is not enough."""
 MAX_HELD_EXPANSION = 100
 
+_CHECKED_FIRST = 4 * MEGABYTE
+"""A file this small is cheap to unpack twice, so it is refused before any row is parsed or stored."""
 _SEPARATORS = b",;|\t\n[]{}"
 
 
@@ -66,9 +68,17 @@ class Gunzipped(io.RawIOBase):
     """A gzip stream's contents, up to the limits."""
 
     def __init__(self, stream: IO[bytes], name: str, size: int) -> None:
+        self._name, self._size = name, size
+        if size <= _CHECKED_FIRST and stream.seekable():
+            self._start(stream)
+            while self.read(MEGABYTE):
+                pass
+            stream.seek(0)
+        self._start(stream)
+
+    def _start(self, stream: IO[bytes]) -> None:
         self._source: Any = _Measured(stream)
         self._contents = gzip.GzipFile(fileobj=self._source)
-        self._name, self._size = name, size
         self._values = ValueCounter()
 
     @property
