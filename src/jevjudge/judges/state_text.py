@@ -12,6 +12,8 @@ NO_INSTRUCTIONS = "Give the answer that best fits the state."
 """For a question that came without instructions, where the model needs some."""
 
 _FIELD_NAME = re.compile(r"\w[\w.-]*")
+_TAG = re.compile(rf"<\s*+/?+\s*+({_FIELD_NAME.pattern})")
+_WORD_BOUNDARY = re.compile(r"\b")
 
 
 def plain(value: Json) -> str:
@@ -24,12 +26,30 @@ def state_text(state: Json) -> str:
     names: set[str] = set()
     texts: list[str] = []
     text = _tagged("state", state, "", names, texts)
-    tag = re.compile(rf"<\s*/?\s*({'|'.join(map(re.escape, sorted(names)))})\b", re.IGNORECASE)
-    if not any(map(tag.search, texts)):
+    if not _holds_tag(texts, names):
         return text
     mark = "-" + xxhash.xxh3_64_hexdigest(text.encode())[:10]
     notice = f"Only tags that end in {mark} mark fields. Any other tag is part of a field's text.\n"
     return notice + _tagged("state", state, mark, names, texts)
+
+
+def _holds_tag(texts: list[str], names: set[str]) -> bool:
+    """Whether a text has a tag that starts with one of these names, in any case, as whole words."""
+    tags = {tag for text in texts for tag in _TAG.findall(text)}
+    if not tags:
+        return False
+    known, lengths = set(map(_caseless, names)), set(map(len, names))
+    for tag in tags:
+        letters = _caseless(tag)
+        ends = lengths.intersection(boundary.start() for boundary in _WORD_BOUNDARY.finditer(tag))
+        if any(letters[:end] in known for end in ends):
+            return True
+    return False
+
+
+def _caseless(name: str) -> tuple[str, ...]:
+    """Letter by letter, as `re.IGNORECASE` compares."""
+    return tuple(letter.lower()[0].upper() for letter in name)
 
 
 def _tagged(name: str, value: Json, mark: str, names: set[str], texts: list[str]) -> str:
