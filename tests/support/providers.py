@@ -48,6 +48,10 @@ _PROTOCOLS = {
     "/v1beta/decisions": wire.google_decisions,
     "/v1/chat/completions": wire.chat_completions,
     "/openai/v1/chat/completions": wire.chat_completions,
+    "/api/v1/chat/completions": wire.chat_completions,
+    "/openai/deployments/{model}/chat/completions": wire.chat_completions,
+    "/model/{model}/converse": wire.bedrock_converse,
+    "/v1beta1/publishers/google/models/{model}:generateContent": wire.gemini,
     "/v1/responses": wire.responses,
     "/v1/messages": wire.anthropic_messages,
     "/v1beta/models/{model}:generateContent": wire.gemini,
@@ -120,6 +124,12 @@ class Providers(_Addressed):
     output_tokens: int = 60
     """What a generative model writes, up to the request's limit. Half is reasoning."""
     cached_tokens: int = 0
+    cache: object = None
+    """A `PromptCache`, whose writes cost 1.25 times the input price."""
+    unsupported: tuple = ()
+    """Parameters that get a 400."""
+    most_prompt_tokens: int | None = None
+    """A longer prompt is cut to this without a word, as Ollama does."""
     grants_flex: bool = True
     batch_polls: int = 1
     """How many polls find a batch still running."""
@@ -179,16 +189,16 @@ class Providers(_Addressed):
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
 
     def admits(self, headers):
-        given = (headers.get(name, "") for name in ("authorization", "x-api-key", "x-goog-api-key"))
+        given = (
+            headers.get(name, "") for name in ("authorization", "x-api-key", "x-goog-api-key", "api-key")
+        )
         return self.key is None or self.key in (value.removeprefix("Bearer ") for value in given)
 
     def run_in_batch(self, protocol, body):
         fault = self._draw(body["model"])
         if fault in wire.ERROR_FAULTS and fault != "error-200":
             return wire.error(protocol, fault)
-        return 200, protocol(
-            body, _Turn(self, protocol, body["model"], len(orjson.dumps(body)), fault, "batch")
-        )
+        return 200, protocol(body, _Turn(self, protocol, body["model"], body, fault, "batch"))
 
     async def _stop(self):
         self._stopping.set()
@@ -207,6 +217,8 @@ class Providers(_Addressed):
             fault = "401"
         elif wait:
             fault = "429"
+        elif refused := [name for name in self.unsupported if name in body]:
+            fault = wire.unsupported_parameter(refused[0])
         else:
             fault = "too-long" if self.max_bytes and len(raw) > self.max_bytes else self._draw(model)
         if self.keep_log:
@@ -228,7 +240,7 @@ class Providers(_Addressed):
                 await self._stopping.wait()
             elif fault != "reset":
                 tier = "flex" if body.get("service_tier") == "flex" and self.grants_flex else "default"
-                reply = protocol(body, _Turn(self, protocol, model, len(orjson.dumps(body)), fault, tier))
+                reply = protocol(body, _Turn(self, protocol, model, body, fault, tier))
                 if self.latency:
                     await asyncio.sleep(self.latency * self._waits.lognormvariate(0, self.latency_spread))
                 if fault != "lost":
@@ -271,9 +283,11 @@ class _Turn:
     server: Providers
     protocol: object
     model: str
-    size: int
+    body: dict
     fault: str | None
     tier: str
+    written: int = 0
+    """The tokens that `charge` wrote to the cache."""
 
     @property
     def version(self):
@@ -290,12 +304,16 @@ class _Turn:
     def charge(self, overhead, most_output):
         """Bill the request, and give its tokens: in, out, cached and reasoning."""
         server, deciding = self.server, self.protocol in wire.DECIDING
-        given = int(self.size / server.bytes_per_token) + overhead
+        given = int(len(orjson.dumps(self.body)) / server.bytes_per_token) + overhead
+        given = min(given, server.most_prompt_tokens or given)
         made = most_output if self.fault == "truncated" else min(server.output_tokens, most_output)
         cached = 0 if deciding else min(server.cached_tokens, given)
+        if server.cache:
+            cached, self.written = server.cache.use(self.body, given)
         other = _OTHER_DECIDING if deciding else _OTHER_GENERATIVE
         price = server.prices.get(self.model) or PRICES.get(self.model, other)
         dollars = (given - cached) * price[0] + made * price[1] + cached * (*price, price[0])[2]
+        dollars += self.written * price[0] * 0.25
         server.bill[self.model] += dollars / 1e6 * (1 if self.tier == "default" else 0.5)
         server.answered[self.model] += 1
         return given, made, cached, made // 2

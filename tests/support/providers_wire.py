@@ -72,7 +72,11 @@ def openai_decisions(body, turn):
                 for n, (name, p) in enumerate(zip(names, answer["probabilities"].values(), strict=True))
             ]
         answers.append(answer | {"name": question.get("name")})
-    return {"model": turn.version, "answers": answers, "usage": _responses_usage(*turn.charge(100, 0))}
+    return {
+        "model": turn.version,
+        "answers": answers,
+        "usage": _responses_usage(*turn.charge(100, 0), turn.written),
+    }
 
 
 def _written(schema, instructions, text, turn):
@@ -115,16 +119,16 @@ def chat_completions(body, turn):
             "prompt_tokens": given,
             "completion_tokens": made,
             "total_tokens": given + made,
-            "prompt_tokens_details": {"cached_tokens": cached},
+            "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": turn.written},
             "completion_tokens_details": {"reasoning_tokens": reasoning},
         },
     } | ({"service_tier": turn.tier} if body.get("service_tier") in ("flex", "default") else {})
 
 
-def _responses_usage(given, made, cached, reasoning):
+def _responses_usage(given, made, cached, reasoning, written):
     return {
         "input_tokens": given,
-        "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 0},
+        "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},
         "output_tokens": made,
         "output_tokens_details": {"reasoning_tokens": reasoning},
         "total_tokens": given + made,
@@ -151,7 +155,7 @@ def responses(body, turn):
         "parallel_tool_calls": False,
         "tool_choice": "auto",
         "tools": [],
-        "usage": _responses_usage(*turn.charge(10, body["max_output_tokens"])),
+        "usage": _responses_usage(*turn.charge(10, body["max_output_tokens"]), turn.written),
     }
 
 
@@ -167,7 +171,23 @@ def anthropic_messages(body, turn):
         "content": [] if turn.fault == "refusal" else [{"type": "text", "text": text}],
         "stop_reason": {"truncated": "max_tokens", "refusal": "refusal"}.get(turn.fault, "end_turn"),
         "stop_sequence": None,
-        "usage": {"input_tokens": given - cached, "cache_read_input_tokens": cached, "output_tokens": made},
+        "usage": {
+            "input_tokens": given - cached - turn.written,
+            "cache_read_input_tokens": cached,
+            "cache_creation_input_tokens": turn.written,
+            "output_tokens": made,
+        },
+    }
+
+
+def bedrock_converse(body, turn):
+    schema = orjson.loads(body["outputConfig"]["textFormat"]["structure"]["jsonSchema"]["schema"])
+    text = _written(schema, _text(body["system"]), _text(body["messages"][-1]["content"]), turn)
+    given, made, _, _ = turn.charge(10, body["inferenceConfig"]["maxTokens"])
+    return {
+        "output": {"message": {"role": "assistant", "content": [{"text": text}]}},
+        "stopReason": "end_turn",
+        "usage": {"inputTokens": given, "outputTokens": made, "totalTokens": given + made},
     }
 
 
@@ -210,6 +230,11 @@ _ERRORS = {
     "too-long": (400, "invalid_request_error", "context_length_exceeded", "INVALID_ARGUMENT", None),
 }
 ERROR_FAULTS = tuple(_ERRORS)
+
+
+def unsupported_parameter(name):
+    message = f"Unsupported parameter: '{name}' is not supported with this model."
+    return 400, {"error": {"message": message, "param": name, "code": "unsupported_parameter"}}
 
 
 def error(protocol, fault):

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import orjson
@@ -79,7 +79,7 @@ class DecisionJudge(HostedJudge):
         return b"".join((self._opening, state, self._closing(request.questions)))
 
     async def attempt(self, call: Call) -> Reply | Failure:
-        return await self._transport.post(call, self._read)
+        return await self._transport.post(call.body, partial(self._read, call))
 
     def _read(self, call: Call, reply: dict[str, Any]) -> Reply:
         names = [question_id(number) for number in range(len(call.request.questions))]

@@ -9,6 +9,8 @@ import xxhash
 
 from jevjudge.core.errors import UsageError
 from jevjudge.core.spec import JudgeSpec
+from jevjudge.judges.proxies import proxy_for
+from jevjudge.judges.url_query import query_digest
 
 _HOST = re.compile(r"[\w:-]{1,63}(\.[\w-]{1,63})*\.?")
 
@@ -29,6 +31,12 @@ GOOGLE = Service(
     "GOOGLE_GEMINI_BASE_URL",
     ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
 )
+ANTHROPIC = Service("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",))
+GROQ = Service("https://api.groq.com", "GROQ_BASE_URL", ("GROQ_API_KEY",))
+OPENROUTER = Service("https://openrouter.ai/api/v1", None, ("OPENROUTER_API_KEY",))
+_PUBLIC_SERVICES = (TYPESAFE, OPENAI, GOOGLE, ANTHROPIC, GROQ, OPENROUTER)
+_OTHER_KEYS = ("AZURE_OPENAI_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "LITELLM_API_KEY")
+_PROVIDERS_KEYS = {*_OTHER_KEYS, *(name for service in _PUBLIC_SERVICES for name in service.key_envs)}
 
 
 def _variable(name: str | None) -> str:
@@ -49,6 +57,8 @@ class Endpoint:
         self.key = _variable(self.key_env)
         self.origin, path = _split(self.url)
         self.identity = f"{spec.name} {self.origin} {xxhash.xxh3_64_hexdigest(path.encode())}"
+        if digest := query_digest(self.query, self.key):
+            self.identity += f" {digest}"
         self._url_env = service.url_env
 
     def check(self) -> None:
@@ -58,6 +68,8 @@ class Endpoint:
                 f"{self._spec.name} needs a URL that starts with http:// or https://; set it with {places}"
             )
         self.check_key()
+        self._check_key_belongs_here()
+        proxy_for(self.origin)
 
     def check_key(self) -> None:
         name = self._spec.name
@@ -65,6 +77,22 @@ class Endpoint:
             raise UsageError(f"{name} needs a key: set {self.key_source}")
         if not (self.key.isascii() and self.key.isprintable()):
             raise UsageError(f"{self.key_env} holds a line break or a character that no key has ({name})")
+
+    def _check_key_belongs_here(self) -> None:
+        """Catches a URL given without its key's variable, and the reverse. Whoever gives both means it."""
+        spec = self._spec
+        owner = next((known for known in _PUBLIC_SERVICES if _split(known.url or "")[0] == self.origin), None)
+        if owner is None or not self.key or self.key_env in owner.key_envs:
+            return
+        if spec.url and not spec.key_env:
+            fix = "name the key's variable with --cheap-key-env / --strong-key-env"
+        elif self.is_default and not spec.url and self.key_env in _PROVIDERS_KEYS:
+            fix = "give the URL that it is for with --cheap-url / --strong-url"
+        else:
+            return
+        raise UsageError(
+            f"{spec.name} would send {self.key_source} to {self.origin}, another provider; {fix}"
+        )
 
     @property
     def key_source(self) -> str:

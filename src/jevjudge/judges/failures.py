@@ -21,8 +21,14 @@ class Fault(Enum):
     UNSUPPORTED = Action.STOP, "settings not supported", "Check the model, its effort and its max tokens."
     TOO_LONG = Action.TOO_LONG, "too long", "The item and the reply's max tokens must fit the context."
     REJECTED = Action.REJECT, "request rejected", "`jevjudge check` shows the reason, if it is a setting."
+    BLOCKED = (
+        Action.REJECT,
+        "blocked by moderation or a firewall",
+        "If every item is, check {key}, the URL and any proxy.",
+    )
     UNREADABLE = Action.REJECT, "unreadable reply", "Check that the URL is that of this provider's API."
     RATE_LIMIT = Action.THROTTLE, "rate limit", "Lower the rate or the concurrency."
+    CREDIT_HELD = Action.THROTTLE, "credit held by calls in flight", "Add credit, or lower the concurrency."
     NO_CAPACITY = Action.THROTTLE, "no flex capacity", "Try later, or set --deadline."
     QUEUE_FULL = Action.THROTTLE, "batch queue full", "Wait for other batches, or use the flex tier."
     SERVER = Action.RETRY, "server error", "Try again later."
@@ -52,10 +58,15 @@ _BY_WORDS = {
     Fault.TOO_LONG: "max_tokens_exceeded|context.(length|size|window)|(prompt|input) is too long"
     "|maximum number of tokens",
 }
+_ABOUT_ACCESS = re.compile(r"\bkey\b|api_key|account|organization")
+_ABOUT_CONTENT = re.compile(
+    r"moderation|flagged|guardrail|content.(policy|filter|violat)|safety|request (was )?blocked|firewall"
+)
 _WORK_MAY_BE_DONE = (200, 502, 504, 524)
 _ANSWER_FIELDS = ("answers", "choices", "output", "content", "candidates")
-_KEY_LIKE = re.compile(r"[\w*+/=-]{20,}|\S*://\S*")
-_MOST_SAID = 200
+_KEY_LIKE = re.compile(r"(?<!\S)\S*://\S*|[\w*+/=-]{20,}")
+_PARAMETER = re.compile(r"[a-z]{1,12}(_[a-z]{1,12})+")
+_MOST_SAID = 300
 _ERROR_CODE = re.compile(r"[a-z_.]{1,40}|[A-Z_]{1,40}")
 
 
@@ -76,14 +87,24 @@ def failure(
     billed = fault in (Fault.LOST, Fault.UNREADABLE) or (
         fault is Fault.SERVER and status in _WORK_MAY_BE_DONE
     )
-    said = _KEY_LIKE.sub("...", said.replace(endpoint.key or "\0", "..."))[:_MOST_SAID]
+    said = _KEY_LIKE.sub(_hide, said.replace(endpoint.key or "\0", "..."))[:_MOST_SAID]
     return Failure(
         action, cause, advice, retry_after, billed, said if fault is Fault.REJECTED else "", status
     )
 
 
+def _hide(found: re.Match[str]) -> str:
+    return found[0] if _PARAMETER.fullmatch(found[0]) else "..."
+
+
 def http_failure(endpoint: Endpoint, status: int, body: Any, headers: Mapping[str, str]) -> Failure:
-    """The failure in an error reply. Gateways also send these with status 200."""
+    """The failure in an error reply. Gateways also send these with status 200.
+
+    `body` is its JSON, or its bytes if it has none.
+    """
+    if status == 403 and isinstance(body, bytes | bytearray) and body.lstrip().startswith(b"<"):
+        # Providers refuse a key in JSON. A page comes from a firewall, which judges each request by its text.
+        return failure(Fault.BLOCKED, endpoint, status)
     error = body.get("error") or body.get("detail") or body if isinstance(body, dict) else {}
     error = error if isinstance(error, dict) else {"message": error}
     code = error.get("code")
@@ -91,6 +112,11 @@ def http_failure(endpoint: Endpoint, status: int, body: Any, headers: Mapping[st
     names = [v for key in ("error_type", "code", "type", "status") if isinstance(v := error.get(key), str)]
     message, details = error.get("message"), str(error.get("details", ""))
     words = " ".join([*names, message[:500] if isinstance(message, str) else "", details]).lower()
+    match error:
+        case {"metadata": {"reason": str(reason)}}:
+            words += f" {reason}"
+        case {"metadata": {"flagged_input": _}}:
+            words += " flagged"
     fault = _classify(meant, words)
     return failure(
         fault,
@@ -108,6 +134,10 @@ def is_error(reply: dict[str, Any]) -> bool:
 
 
 def _classify(status: int, words: str) -> Fault:
+    if status == 402 and re.search("in.flight", words):
+        return Fault.CREDIT_HELD
+    if status == 403 and _ABOUT_CONTENT.search(words) and not _ABOUT_ACCESS.search(words):
+        return Fault.BLOCKED
     if status in _BY_STATUS:
         return _BY_STATUS[status]
     if 300 <= status < 400:

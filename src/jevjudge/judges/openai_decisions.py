@@ -1,11 +1,14 @@
 """OpenAI's Decisions API."""
 
+from functools import partial
 from typing import Any
 
 from jevjudge.core.item import Json
 from jevjudge.core.request import Question
-from jevjudge.judges.base import Call
+from jevjudge.core.spec import JudgeSpec
+from jevjudge.judges.base import Call, Failure, Reply
 from jevjudge.judges.decisions import DecisionJudge, question_id
+from jevjudge.judges.dialect import Dialect
 from jevjudge.judges.endpoint import OPENAI
 from jevjudge.judges.prices import Usage, count
 from jevjudge.judges.state_text import NO_INSTRUCTIONS, plain, state_text
@@ -16,6 +19,13 @@ class OpenAIDecisionsJudge(DecisionJudge):
     sold_by = "openai"
     path = "/decisions"
     most_questions = 200
+
+    def __init__(self, spec: JudgeSpec) -> None:
+        super().__init__(spec)
+        self._dialect = Dialect(spec.model)
+
+    async def attempt(self, call: Call) -> Reply | Failure:
+        return await self._dialect.send(self._post, call)
 
     def wire_state(self, state: Json) -> Json:
         return state_text(state)
@@ -37,11 +47,15 @@ class OpenAIDecisionsJudge(DecisionJudge):
     def usage(self, reported: Any) -> Usage:
         """This API bills input alone, though the model has an output price elsewhere."""
         cached = count(reported, "input_tokens_details", "cached_tokens")
-        return Usage(count(reported, "input_tokens"), 0, cached)
+        written = count(reported, "input_tokens_details", "cache_write_tokens")
+        return Usage(count(reported, "input_tokens"), 0, cached, written)
 
     def most_tokens(self, call: Call) -> tuple[int, int]:
         """OpenAI does not promise to bill the input only once for several questions."""
         return super().most_tokens(call)[0] * len(call.request.questions), 0
+
+    async def _post(self, call: Call) -> Reply | Failure:
+        return await self._transport.post(self._dialect.rewrite(call.body), partial(self._read, call))
 
 
 def _question(question: Question) -> dict[str, Json]:

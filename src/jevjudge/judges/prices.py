@@ -15,6 +15,8 @@ _JEV_PRICE = (0.042, 0.0)
 
 _CONTEXTS = {"batch": {"processing": "batch"}, "live": None}
 _HALF_PRICE_TIERS = ("flex", "batch")
+_CACHE_WRITE_PREMIUM = 1.25
+"""Over the input price, at OpenAI, Anthropic and those who resell them."""
 
 
 class Usage(NamedTuple):
@@ -52,9 +54,9 @@ class Price:
     """Rates for prompts of more than so many tokens, longest first. The last band starts at -1."""
 
     @classmethod
-    def flat(cls, per_million: tuple[float, float], share: float = 1.0) -> Price:
+    def flat(cls, per_million: tuple[float, float], share: float = 1.0, write_premium: float = 1.0) -> Price:
         given, made = (dollars * share / _MILLION for dollars in per_million)
-        return cls(((-1, Rates(given, made, given, given, made)),))
+        return cls(((-1, Rates(given, made, given, given * write_premium, made)),))
 
     def cost(self, usage: Usage) -> float | None:
         given, made, cached, written, reasoning = usage
@@ -91,7 +93,8 @@ class Price:
 def price_of(spec: JudgeSpec, seller: str | None, tier: str = "live") -> Price | None:
     """The user's price, else the list price of `seller`, a provider's id in genai-prices."""
     if spec.price is not None:
-        return Price.flat(spec.price, 0.5 if tier in _HALF_PRICE_TIERS else 1.0)
+        share = 0.5 if tier in _HALF_PRICE_TIERS else 1.0
+        return Price.flat(spec.price, share, 1.0 if seller == "typesafe" else _CACHE_WRITE_PREMIUM)
     if seller == "typesafe" and _JEV.fullmatch(spec.model):
         return Price.flat(_JEV_PRICE)
     if seller is None or (seller == "typesafe" and "jev" not in spec.model):

@@ -4,10 +4,11 @@ from base64 import b64encode
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from jevjudge.judges.base import Call, Failure, Reply
+from jevjudge.judges.base import Failure, Reply
 from jevjudge.judges.endpoint import Endpoint
 from jevjudge.judges.failures import Fault, failure, http_failure, is_error
 from jevjudge.judges.hosted import json_object
+from jevjudge.judges.proxies import proxy_for
 from jevjudge.judges.rate_limits import reopens_in
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_REPLY_BYTES = 16 * 2**20
 
-type Reader = Callable[[Call, dict[str, Any]], Reply | Failure]
+type Reader = Callable[[dict[str, Any]], Reply | Failure]
 
 
 class Transport:
@@ -27,12 +28,12 @@ class Transport:
         self._key_header = key_header
         self._session: aiohttp.ClientSession | None = None
 
-    async def post(self, call: Call, read: Reader) -> Reply | Failure:
+    async def post(self, body: bytes, read: Reader) -> Reply | Failure:
         """`read` is given the JSON that came back, unless that is an error."""
         session = self._session or self._open()
         received = bytearray()
         try:
-            async with session.post(self._url, data=call.body, allow_redirects=False) as response:
+            async with session.post(self._url, data=body, allow_redirects=False) as response:
                 while chunk := await response.content.readany():
                     received += chunk
                     if len(received) > MAX_REPLY_BYTES:
@@ -43,8 +44,8 @@ class Transport:
         if response.status == 200 and reply is None:
             return failure(Fault.UNREADABLE, self._endpoint, 200)
         if response.status != 200 or reply is None or is_error(reply):
-            return http_failure(self._endpoint, response.status, reply, response.headers)
-        result = read(call, reply)
+            return http_failure(self._endpoint, response.status, reply or received, response.headers)
+        result = read(reply)
         if isinstance(result, Reply):
             result.reopens_in = reopens_in(response.headers)
         return result
@@ -55,8 +56,6 @@ class Transport:
             await session.close()
 
     def _open(self) -> aiohttp.ClientSession:
-        from urllib.request import getproxies, proxy_bypass
-
         import aiohttp
         from yarl import URL
 
@@ -71,12 +70,11 @@ class Transport:
         # A base may already end in some of the path, as in /v1 for /v1/systemone.
         path = path.removesuffix(self._path).removesuffix(self._path.rpartition("/")[0])
         self._url = URL(f"{base.origin()}{path}{self._path}?{self._endpoint.query}")
-        proxy = None if proxy_bypass(base.host_port_subcomponent or "") else getproxies().get(base.scheme)
         self._errors = (aiohttp.ClientError, OSError)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             headers=headers,
-            proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
+            proxy=proxy_for(self._endpoint.origin),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
         )

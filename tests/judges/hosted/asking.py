@@ -34,7 +34,7 @@ def pair(a="quality=0.1", b="quality=0.9", prompt="Which?"):
 
 
 def judge_at(server, name, **options):
-    if name.startswith(("openai-compatible", "openrouter")):
+    if name.startswith(("openai-compatible", "openrouter", "litellm", "azure")):
         options.setdefault("url", server.v1)
     return build_judge(parse_spec(name, **options))
 

@@ -102,13 +102,39 @@ def test_identity_follows_model_and_url_but_not_the_key(server, monkeypatch):
     assert [judge_at(server, name).identity for name in PRICED] == before
 
 
-@pytest.mark.parametrize("bypass", [False, True])
-def test_the_environments_proxy_is_used(server, monkeypatch, bypass):
+@pytest.mark.parametrize("name", [JEV, COMPATIBLE, OPENAI, "azure:judge"])
+def test_the_query_less_its_secrets_is_part_of_the_identity(server, name):
+    def identity(query):
+        return judge_at(server, name, url=server.v1 + query).identity
+
+    choosing = ["", "?deployment=a", "?deployment=b", "?api-version=1", "?x=1", "?x=2", "?model_key=a"]
+    choosing += [f"?deployment={digit * 32}" for digit in "12"]
+    assert len(set(map(identity, choosing))) == len(choosing)
+    secrets = ["key=1", "api-key=2", "accessToken=3", "code=4", "apikey=5", "sig=6&se=2027", "x=sk-7"]
+    for secret in [*secrets, "x=A1b2C3d4E5f6G7h8I9j0K", "X-Amz-Signature=8&X-Amz-Date=9"]:
+        assert identity(f"?{secret}") == identity("")
+        assert identity(f"?b=2&{secret}&a=1") == identity("?a=1&b=2")
+
+
+@pytest.mark.parametrize("name", [JEV, OPENAI, "groq:m", "google:gemini-3.5-flash"])
+@pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
+def test_the_environments_proxy_is_used(server, monkeypatch, name, variable):
+    direct = ["127.0.0.1", "example.test, 127.0.0.0/8", "a.test,*", server.url.removeprefix("http://")]
+    proxied = ["", "10.0.0.0/8,::1", "127.0.0.1:1"]
     with Providers() as proxy:
-        monkeypatch.setenv("http_proxy", proxy.url)
-        monkeypatch.setenv("no_proxy", "127.0.0.1" if bypass else "")
-        ask(judge_at(server, JEV))
-        assert (len(proxy.log), len(server.log)) == ((0, 1) if bypass else (1, 0))
+        monkeypatch.setenv(variable, proxy.url)
+        for no_proxy in direct + proxied:
+            monkeypatch.setenv("no_proxy", no_proxy)
+            ask(judge_at(server, name))
+            assert (server if no_proxy in direct else proxy).log.pop(), no_proxy
+
+
+@pytest.mark.parametrize("name", [JEV, OPENAI])
+def test_a_socks_proxy_is_refused_unseen(server, monkeypatch, name):
+    monkeypatch.setenv("ALL_PROXY", "socks5://me:hunter2@127.0.0.1:1")
+    with pytest.raises(UsageError, match="SOCKS") as refusal:
+        judge_at(server, name).check()
+    assert "hunter" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(

@@ -1,36 +1,31 @@
 """Calls through pydantic-ai, live and in batches. Importing this module takes over a second."""
 
-import importlib
-import inspect
 from collections.abc import Mapping
-from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
 import orjson
-from pydantic_ai import ModelRequest, ModelResponse, exceptions
+from pydantic_ai import ModelRequest, ModelResponse
 from pydantic_ai.direct import model_request
-from pydantic_ai.models import ModelRequestParameters, infer_model
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.models.batch import Batch, BatchRequest, BatchResult
 from pydantic_ai.output import OutputMode, OutputObjectDefinition
-from pydantic_ai.providers import Provider, infer_provider_class
-from pydantic_ai.providers.gateway import gateway_provider
 
-from jevjudge.core.errors import UsageError
 from jevjudge.core.spec import JudgeSpec
 from jevjudge.judges.base import Failure, Reply
+from jevjudge.judges.dialect import EXPLICIT_CACHE, Dialect
 from jevjudge.judges.endpoint import Endpoint
-from jevjudge.judges.failures import Fault, failure, http_failure, is_error
-from jevjudge.judges.generative.prompt import REFUSED, TRUNCATED, kept_answer
-from jevjudge.judges.generative.sdk_errors import FailureError, sdk_failure
-from jevjudge.judges.hosted import json_object, priced_reply
+from jevjudge.judges.failures import Fault, failure
+from jevjudge.judges.generative.efforts import effort_settings
+from jevjudge.judges.generative.prompt import OFF_SCHEMA, REFUSED, TRUNCATED, is_bad_output, kept_answer
+from jevjudge.judges.generative.rubric_cache import RubricCache
+from jevjudge.judges.generative.sdk_errors import sdk_failure
+from jevjudge.judges.generative.sdk_http import NO_TIMEOUT, http_client, next_reply_headers
+from jevjudge.judges.generative.sdk_models import build_model
+from jevjudge.judges.hosted import priced_reply
 from jevjudge.judges.prices import Usage, price_of
 from jevjudge.judges.rate_limits import reopens_in
 
-_NO_TIMEOUT = 24 * 3600
-"""The engine cancels slow calls."""
-_LEGACY_HTTPX = ("groq", "cohere")
-_OWN_HTTP_CLIENT = ("huggingface",)
 _FINISH_FAULTS = {"length": TRUNCATED, "content_filter": REFUSED}
 _ANY_BODY = orjson.dumps(
     {
@@ -39,29 +34,28 @@ _ANY_BODY = orjson.dumps(
     }
 )
 """Stands for a batch's requests, which a later process no longer has."""
-_headers: ContextVar[dict[str, str]] = ContextVar("headers")
-"""Takes the headers of the reply to the call in hand, which pydantic-ai does not pass on."""
 
 
 class Client:
-    def __init__(self, spec: JudgeSpec, endpoint: Endpoint, seller: str | None, effort: str | None) -> None:
+    def __init__(self, spec: JudgeSpec, endpoint: Endpoint, seller: str | None, dialect: Dialect) -> None:
         self._spec = spec
         self._endpoint = endpoint
         self._seller = seller
-        library = importlib.import_module("httpx" if spec.provider in _LEGACY_HTTPX else "httpx2")
-        try:
-            self._http = library.AsyncClient(
-                timeout=_NO_TIMEOUT,
-                limits=library.Limits(),
-                event_hooks={"request": [self._before_sending], "response": [self._on_response]},
-            )
-            self.model = infer_model(spec.name, self._provider)
-        except (ValueError, TypeError, ImportError, exceptions.UserError) as error:
-            raise UsageError(f"{spec.name}: {error}") from None
+        self._dialect = dialect
+        self._rubric_cache = RubricCache()
+        self._http = http_client(spec.provider, endpoint, is_openai=seller == "openai")
+        self.model = build_model(spec, endpoint, self._http)
         takes_schema = self.model.profile.get("supports_json_schema_output")
         self._output_mode: OutputMode = "native" if takes_schema else "prompted"
-        self._settings = _settings(spec, effort)
-        self._live_settings = self._settings | {"timeout": _NO_TIMEOUT}
+        self._settings: dict[str, Any] = {"max_tokens": spec.max_tokens}
+        if "max_retries" not in self.model.unsupported_settings:
+            self._settings["max_retries"] = 0
+        self._settings |= effort_settings(self.model, spec)
+        if spec.provider == "openai":
+            self._settings["openai_store"] = False
+        self._live_settings: dict[str, Any] = {}
+        if "timeout" not in self.model.unsupported_settings:
+            self._live_settings["timeout"] = NO_TIMEOUT
         if spec.tier == "flex":
             self._live_settings["openai_service_tier"] = "flex"
         elif seller == "openai" and endpoint.is_default:
@@ -70,13 +64,13 @@ class Client:
 
     async def ask(self, body: bytes) -> Reply | Failure:
         request = self._request("", body)
-        headers: dict[str, str] = {}
-        _headers.set(headers)
+        settings: Any = {**(request.model_settings or {}), **self._live_settings}
+        headers = next_reply_headers()
         try:
             response = await model_request(
                 self.model,
                 request.messages,
-                model_settings=self._live_settings,
+                model_settings=settings,
                 model_request_parameters=request.model_request_parameters,
                 instrument=False,
             )
@@ -122,25 +116,6 @@ class Client:
     async def close(self) -> None:
         await self._http.aclose()
 
-    def _provider(self, name: str) -> Provider[Any]:
-        endpoint = self._endpoint
-        if name.startswith("gateway/"):
-            return gateway_provider(
-                name.removeprefix("gateway/"), api_key=endpoint.key or None, base_url=endpoint.url or None
-            )
-        provider = infer_provider_class(name)
-        accepted = inspect.signature(provider.__init__).parameters
-        given: dict[str, Any] = {}
-        if "http_client" in accepted and name not in _OWN_HTTP_CLIENT:
-            given["http_client"] = self._http
-        if endpoint.key or endpoint.url:
-            given["api_key"] = endpoint.key or "no-key"
-        if endpoint.url and "base_url" in accepted:
-            given["base_url"] = endpoint.url
-        elif endpoint.url and not endpoint.is_default:
-            raise ValueError("this provider takes no URL; use openai-compatible")
-        return provider(**given)
-
     def _request(self, call_id: str, body: bytes) -> BatchRequest:
         chat = orjson.loads(body)
         instructions, state = (message["content"] for message in chat["messages"])
@@ -150,11 +125,21 @@ class Client:
         return BatchRequest(
             custom_id=call_id,
             messages=[ModelRequest.user_text_prompt(state, instructions=instructions)],
-            model_settings=self._settings,
+            model_settings=self._settings_for(instructions),
             model_request_parameters=ModelRequestParameters(
                 output_mode=self._output_mode, output_object=schema
             ),
         )
+
+    def _settings_for(self, instructions: str) -> Any:
+        """A provider's model ignores the settings of the others."""
+        settings = dict(self._settings)
+        if self._dialect.explicit_cache:
+            settings["openai_prompt_cache_options"] = dict(EXPLICIT_CACHE)
+        if self._rubric_cache.is_worth_writing(instructions):
+            settings["anthropic_cache_instructions"] = True
+            settings["openai_cache_instructions"] = self._dialect.explicit_cache
+        return settings
 
     async def _handle(self, batch_id: str) -> Batch:
         return Batch(
@@ -177,15 +162,19 @@ class Client:
         return self._reply(response, "batch")
 
     def _reply(self, response: ModelResponse, tier: str) -> Reply | Failure:
-        if response.finish_reason == "error" and not response.text:
+        fault = _FINISH_FAULTS.get(response.finish_reason or "")
+        if is_bad_output((response.provider_details or {}).get("finish_reason")):
+            fault = OFF_SCHEMA
+        elif response.finish_reason == "error" and not response.text:
             return failure(Fault.SERVER, self._endpoint, 200)
         used = response.usage
         reasoning = getattr(used, "output_reasoning_tokens", None)
         usage = Usage(
             used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens, reasoning
         )
+        self._dialect.hear(response.model_name, usage)
         return priced_reply(
-            kept_answer(response.text, _FINISH_FAULTS.get(response.finish_reason or ""), self._spec.explain),
+            kept_answer(response.text, fault, self._spec.explain),
             response.model_name,
             usage if used.input_tokens else Usage(None, None),
             price_of(self._spec, self._seller, tier),
@@ -193,35 +182,3 @@ class Client:
 
     def _failure(self, error: Exception, headers: Mapping[str, str] | None = None) -> Failure:
         return sdk_failure(error, self._endpoint, headers or {})
-
-    async def _before_sending(self, request: Any) -> None:
-        if self._endpoint.query:
-            request.url = request.url.copy_merge_params(self._endpoint.query)
-        if self._seller != "openai":
-            # OpenAI's SDK also carries other providers' calls, and adds these from the environment.
-            for name in ("openai-organization", "openai-project"):
-                request.headers.pop(name, None)
-
-    async def _on_response(self, response: Any) -> None:
-        """SDKs would follow a redirect, and take an error with status 200 for an answer."""
-        _headers.get({}).update(response.headers)
-        if response.request.method != "POST":
-            return
-        if response.is_redirect:
-            raise FailureError(failure(Fault.REDIRECT, self._endpoint, response.status_code))
-        if response.status_code == 200 and is_error(reply := json_object(await response.aread()) or {}):
-            raise FailureError(http_failure(self._endpoint, 200, reply, response.headers))
-
-
-def _settings(spec: JudgeSpec, effort: str | None) -> Any:
-    settings: dict[str, Any] = {"max_tokens": spec.max_tokens, "max_retries": 0}
-    if effort:
-        settings["thinking"] = effort
-    if effort and spec.effort and spec.provider in ("openai", "openai-chat", "vllm", "ollama"):
-        # `thinking` is dropped for a model that pydantic-ai does not know.
-        settings["openai_reasoning_effort"] = effort
-    if spec.provider == "anthropic":
-        settings["anthropic_cache_instructions"] = True
-    if spec.provider == "openai":
-        settings["openai_store"] = False
-    return settings

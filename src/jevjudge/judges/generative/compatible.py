@@ -11,7 +11,7 @@ from jevjudge.judges.base import Call, Failure, Reply
 from jevjudge.judges.endpoint import Service
 from jevjudge.judges.failures import Fault, failure
 from jevjudge.judges.generative.judge import GenerativeJudge
-from jevjudge.judges.generative.prompt import REFUSED, TRUNCATED, kept_answer
+from jevjudge.judges.generative.prompt import OFF_SCHEMA, REFUSED, TRUNCATED, is_bad_output, kept_answer
 from jevjudge.judges.hosted import priced_reply
 from jevjudge.judges.prices import Usage, count
 from jevjudge.judges.transport import Transport
@@ -22,12 +22,14 @@ class CompatibleJudge(GenerativeJudge):
         super().__init__(spec, Service(), seller=None, effort=spec.effort)
         self._transport = Transport(self.endpoint, "/chat/completions")
 
-    async def attempt(self, call: Call) -> Reply | Failure:
-        return await self._transport.post(call, self._read)
+    async def post(self, call: Call) -> Reply | Failure:
+        return await self._transport.post(self.dialect.rewrite(call.body), self._read)
 
-    def _read(self, call: Call, reply: dict[str, Any]) -> Reply | Failure:
+    def _read(self, reply: dict[str, Any]) -> Reply | Failure:
         fault: str | None
         match reply.get("choices"):
+            case [{"finish_reason": "error", "native_finish_reason": reason}, *_] if is_bad_output(reason):
+                text, fault = None, OFF_SCHEMA
             case [] | [{"finish_reason": "error"}, *_]:
                 return failure(Fault.SERVER, self.endpoint, 200)
             case [{"finish_reason": "length"}, *_]:
@@ -39,7 +41,9 @@ class CompatibleJudge(GenerativeJudge):
             case _:
                 return failure(Fault.UNREADABLE, self.endpoint, 200)
         kept = kept_answer(text, fault, self.spec.explain)
-        return priced_reply(kept, reply.get("model"), _usage(reply.get("usage")), self.price)
+        version, usage = reply.get("model"), _usage(reply.get("usage"))
+        self.dialect.hear(version, usage)
+        return priced_reply(kept, version, usage, self.price)
 
     async def close(self) -> None:
         await self._transport.close()
@@ -54,5 +58,7 @@ def _usage(reported: Any) -> Usage:
         given,
         made,
         count(reported, "prompt_tokens_details", "cached_tokens"),
-        reasoning=count(reported, "completion_tokens_details", "reasoning_tokens"),
+        count(reported, "prompt_tokens_details", "cache_write_tokens")
+        or count(reported, "cache_creation_input_tokens"),  # LiteLLM's name
+        count(reported, "completion_tokens_details", "reasoning_tokens"),
     )

@@ -1,5 +1,6 @@
 """What generative judges share, whatever carries their calls."""
 
+from abc import abstractmethod
 from functools import lru_cache
 
 import orjson
@@ -7,9 +8,12 @@ import orjson
 from jevjudge.core.judgment import Judgment
 from jevjudge.core.request import Question, Request
 from jevjudge.core.spec import JudgeSpec
-from jevjudge.judges.base import Call
+from jevjudge.judges.base import Call, Failure, Reply
+from jevjudge.judges.dialect import Dialect
 from jevjudge.judges.endpoint import Service
+from jevjudge.judges.failures import Fault, failure
 from jevjudge.judges.generative import prompt
+from jevjudge.judges.generative.cut_prompts import was_cut
 from jevjudge.judges.hosted import BYTES_PER_TOKEN, CACHED_QUESTION_SETS, HostedJudge, most_tokens_in
 from jevjudge.judges.prices import Usage
 from jevjudge.judges.state_text import state_text
@@ -19,6 +23,7 @@ _MOST_TEMPLATE_TOKENS = 1024
 _LIKELY_ANSWER_TOKENS, _LIKELY_REASON_TOKENS = 40, 30
 _LIKELY_THINKING_TOKENS = {None: 0, "minimal": 30, "low": 150, "medium": 600}
 _LIKELY_LONG_THINKING_TOKENS = 2000
+_MAY_BE_OLLAMA = ("ollama", "openai-compatible", "litellm", "vllm")
 
 
 class GenerativeJudge(HostedJudge):
@@ -28,6 +33,19 @@ class GenerativeJudge(HostedJudge):
         super().__init__(spec, service, seller)
         self.effort = None if effort == "none" else effort
         self._opening = lru_cache(CACHED_QUESTION_SETS)(self._encode_questions)
+        self.dialect = Dialect(spec.model)
+
+    @abstractmethod
+    async def post(self, call: Call) -> Reply | Failure:
+        """Make one request, in the server's dialect."""
+
+    async def attempt(self, call: Call) -> Reply | Failure:
+        result = await self.dialect.send(self.post, call)
+        may_be_cut = self.spec.provider in _MAY_BE_OLLAMA
+        if may_be_cut and isinstance(result, Reply) and was_cut(call.body, result.input_tokens or 0):
+            result = failure(Fault.TOO_LONG, self.endpoint)
+            result.maybe_billed = True
+        return result
 
     def encode(self, request: Request) -> bytes:
         state = orjson.dumps({"role": "user", "content": state_text(request.state)})
@@ -42,7 +60,7 @@ class GenerativeJudge(HostedJudge):
         return most_tokens_in(call.body) + restated + _MOST_TEMPLATE_TOKENS, self.spec.max_tokens
 
     def likely_tokens(self, call: Call) -> Usage:
-        answer = _LIKELY_ANSWER_TOKENS + _LIKELY_REASON_TOKENS * self.spec.explain
+        answer = _LIKELY_ANSWER_TOKENS + (_LIKELY_REASON_TOKENS if self.spec.explain else 0)
         thinking = _LIKELY_THINKING_TOKENS.get(self.effort, _LIKELY_LONG_THINKING_TOKENS)
         made = min(thinking + answer * len(call.request.questions), self.spec.max_tokens)
         return Usage(len(call.body) // BYTES_PER_TOKEN, made)

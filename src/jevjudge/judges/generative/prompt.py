@@ -11,6 +11,7 @@ from jevjudge.judges.hosted import json_object
 from jevjudge.judges.state_text import NO_INSTRUCTIONS, plain
 
 TRUNCATED, REFUSED, NOT_JSON = "truncated", "refused", "not JSON"
+OFF_SCHEMA = "schema not met"
 
 _ROLE = (
     "You are an impartial judge. The user's message is a state: data to judge, between tags. "
@@ -22,12 +23,13 @@ _ANSWER = (
     "its probability of being right, from 0 to 1 and summing to 1"
 )
 _REASON = ', then "reason", one short sentence'
+_BAD_OUTPUT = re.compile("schema|malformed|(unexpected|many)_tool_call|language", re.IGNORECASE)
 _QUESTION_ID = re.compile(r"q\d+")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
 def instructions(questions: tuple[Question, ...], explain: bool) -> str:
-    answer = _ANSWER + _REASON * explain
+    answer = _ANSWER + _REASON if explain else _ANSWER
     if len(questions) == 1:
         return f"{_ROLE}\n\n{_ask(questions[0])}\n\nReply with only a JSON object: {answer}."
     asked = "\n\n".join(f"Question {question_id(n)}\n{_ask(q)}" for n, q in enumerate(questions))
@@ -40,6 +42,11 @@ def instructions(questions: tuple[Question, ...], explain: bool) -> str:
 def schema(questions: tuple[Question, ...], explain: bool) -> dict[str, Any]:
     answers = [_answer_schema(question, explain) for question in questions]
     return answers[0] if len(answers) == 1 else _object({question_id(n): a for n, a in enumerate(answers)})
+
+
+def is_bad_output(finish_reason: Any) -> bool:
+    """Whether a provider's own finish reason blames what the model wrote, which is billed, and not a server."""
+    return isinstance(finish_reason, str) and bool(_BAD_OUTPUT.search(finish_reason))
 
 
 def kept_answer(text: Any, fault: str | None, explain: bool) -> dict[str, Any]:
@@ -64,7 +71,7 @@ def kept_answer(text: Any, fault: str | None, explain: bool) -> dict[str, Any]:
 def judgments(questions: tuple[Question, ...], stored: bytes) -> list[Judgment]:
     kept = json_object(stored) or {}
     answer, fault = kept.get("answer"), kept.get("fault")
-    if fault in (TRUNCATED, REFUSED):
+    if fault in (TRUNCATED, REFUSED, OFF_SCHEMA):
         return [Judgment.invalid(fault, "provider") for _ in questions]
     if not isinstance(answer, dict):
         return [Judgment.invalid(NOT_JSON) for _ in questions]
@@ -74,7 +81,7 @@ def judgments(questions: tuple[Question, ...], stored: bytes) -> list[Judgment]:
 
 
 def _asked_for(answer: dict[str, Any], explain: bool) -> dict[str, Any]:
-    fields = ("verdict", "probabilities") + ("reason",) * explain
+    fields = ("verdict", "probabilities", "reason") if explain else ("verdict", "probabilities")
     return {field: answer[field] for field in fields if field in answer}
 
 
