@@ -14,6 +14,8 @@ _FIRST_GPT_TO_BILL_WRITES = (5, 6)
 _UNSUPPORTED = re.compile(
     r"unsupported|not support|unknown|unrecogni[sz]ed|unexpected|not (permitted|allowed)"
 )
+_RENAMED_LIMIT = re.compile(r"max_completion_tokens|[Uu]nsupported parameter: .?max_tokens")
+"""A refusal of the parameter, and not of its value."""
 
 
 class Dialect:
@@ -41,7 +43,7 @@ class Dialect:
             result = await post(call)
             if isinstance(result, Reply) or not _UNSUPPORTED.search(result.said.lower()):
                 return result
-            if "max_tokens" in result.said:
+            if _RENAMED_LIMIT.search(result.said):
                 self.token_limit = "max_completion_tokens"
             if "prompt_cache" in result.said:
                 self._takes_cache_options = False

@@ -86,8 +86,8 @@ def test_a_server_that_refuses_max_tokens_gets_its_successor(server):
 
 
 def test_a_limit_that_is_too_large_is_not_renamed_away(server):
-    server.script = [(400, {"error": {"message": "max_tokens must be at most 2048"}})]
-    assert ask(judge_at(server, COMPATIBLE)).action is Action.REJECT
+    server.script = [(400, {"error": {"message": "max_tokens over 2048 is not supported"}})]
+    assert not isinstance(ask(judge_at(server, COMPATIBLE)), Reply)
 
 
 def test_litellm_without_a_url_is_refused(server, monkeypatch):
