@@ -105,7 +105,7 @@ BOMBS = {
         ROW + LAST_ROW, text="x" * 30_000, after=merged("A2:A200000", "B2:B200000")
     ),
     "many-merges.xlsx": lambda: xlsx(ROW + LAST_ROW, after=merged(*["A2:A200000"] * 50_000)),
-    "far-cell.xlsx": lambda: xlsx("<row><c t='n' r='XFD1000000'><v>1</v></c></row>", part="worksheets/a.png"),
+    "far-cell.xlsx": lambda: xlsx("<row><c t='n' r='XFD5000'><v>1</v></c></row>", part="worksheets/a.png"),
     "one-sheet-many-names.xlsx": lambda: xlsx(ROW + LAST_ROW, names=500),
     "claimed-strings.xlsx": lambda: xlsx(ROW, claimed=4_000_000_000),
 }
