@@ -16,6 +16,7 @@ class Batch:
     input_file: str = ""
     polls: int = 0
     cancelled: bool = False
+    error: str | None = None
     results: dict | None = field(default=None, repr=False)
     """Status and body by call id, once it has ended. A cancelled batch has run its first half."""
 
@@ -25,6 +26,14 @@ class Batches:
         self.server = server
         self.all = {}
         self.files = {}
+        self.queue_limit = None
+        """The most requests that may be queued. A batch that would pass it fails, as OpenAI's do."""
+        self.refuses_at_once = False
+        """Whether such a batch is refused when it is created instead."""
+        self.queued_by_others = 0
+        self.refused_sizes = []
+        self.lost = set()
+        """Ids of batches that are answered with 404."""
 
     def routes(self):
         return [
@@ -46,6 +55,8 @@ class Batches:
         return web.json_response({"id": name, "object": "file", "purpose": "batch"})
 
     async def download(self, request):
+        if request.match_info["id"] not in self.files:
+            raise _not_found()
         return web.Response(body=self.files[request.match_info["id"]])
 
     async def delete(self, request):
@@ -65,8 +76,8 @@ class Batches:
     async def poll(self, request):
         batch = self._find(request)
         batch.polls += 1
-        if self.server.batch_error:
-            errors = {"data": [{"code": self.server.batch_error, "message": "The batch failed."}]}
+        if code := batch.error or self.server.batch_error:
+            errors = {"data": [{"code": code, "message": "The batch failed."}]}
             failed = {
                 "status": "failed",
                 "created_at": 1,
@@ -84,9 +95,8 @@ class Batches:
         return self._describe(batch)
 
     def _find(self, request):
-        if request.match_info["id"] not in self.all:
-            body = orjson.dumps(wire.error(wire.anthropic_messages, "404")[1]).decode()
-            raise web.HTTPNotFound(text=body, content_type="application/json")
+        if request.match_info["id"] not in self.all.keys() - self.lost:
+            raise _not_found()
         return self.all[request.match_info["id"]]
 
     def _create(self, request, protocol, bodies, input_file=""):
@@ -94,8 +104,18 @@ class Batches:
             status, body = wire.error(protocol, "401")
             return web.json_response(body, status=status)
         batch = Batch(f"batch_{len(self.all)}", protocol, bodies, input_file)
+        if self.queue_limit is not None and self._queued() + len(bodies) > self.queue_limit:
+            self.refused_sizes.append(len(bodies))
+            batch.error = "token_limit_exceeded"
+            if self.refuses_at_once:
+                error = {"code": batch.error, "message": "Enqueued token limit reached."}
+                return web.json_response({"error": error}, status=400)
         self.all[batch.id] = batch
         return self._describe(batch)
+
+    def _queued(self):
+        waiting = (batch for batch in self.all.values() if batch.results is None and not batch.error)
+        return self.queued_by_others + sum(len(batch.bodies) for batch in waiting)
 
     def _run(self, batch):
         names = list(batch.bodies)[: len(batch.bodies) // 2 if batch.cancelled else None]
@@ -131,6 +151,11 @@ class Batches:
                 "request_counts": counts | {"succeeded" if ended else "processing": total},
             }
         return web.json_response({"id": batch.id} | body)
+
+
+def _not_found():
+    body = orjson.dumps(wire.error(wire.anthropic_messages, "404")[1]).decode()
+    return web.HTTPNotFound(text=body, content_type="application/json")
 
 
 def _anthropic_result(batch, name):

@@ -31,7 +31,16 @@ class Job:
     call: Call
     key: bytes
     receivers: list[tuple[Receiver, Any]]
+    stated: float | None = None
+    """The worst case as the judge states it."""
     worst: float | None = None
+    """What was reserved."""
+    discount: float = 1.0
+    """The share of the live price that its tier pays."""
+    place: int | None = None
+    """Its number in the order of sending, if it is `watched` for replies with no verdict."""
+    watched: bool = True
+    sent_at: float = 0.0
     attempt: int = 0
     failures: int = 0
     throttles: int = 0

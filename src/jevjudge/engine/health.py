@@ -7,7 +7,11 @@ from jevjudge.judges.base import Action, Failure
 
 _FIRST_WAIT = 0.25
 _LONGEST_BACKOFF = 8.0
-_LONGEST_PROVIDER_WAIT = 300.0
+_LONGEST_THROTTLED_BACKOFF = 1.0
+"""Under a rate limit, the pace of the whole lane does the waiting."""
+_THROTTLED_PATIENCE = 1.5
+"""So that the default patience outlasts a limit for each minute."""
+LONGEST_PROVIDER_WAIT = 300.0
 _PASS_WAITS = (1 / 60, 1 / 20, 0.15, 0.3)
 """The waits before coming back to a request whose retries ran out, as shares of the patience."""
 _SUSPECT_AFTER = 16
@@ -34,13 +38,15 @@ class Health:
         self._replies = 0
         self._slowest = 0.0
         self._failures_in_a_row = 0
+        self._throttles_among_them = 0
         self._rejects_in_a_row = 0
         self._gives_up_at: float | None = None
 
     @property
     def suspect(self) -> bool:
         """So many attempts have failed that only one at a time should go."""
-        return self._failures_in_a_row >= _SUSPECT_AFTER or self._rejects_in_a_row >= _SUSPECT_AFTER
+        faults = self._failures_in_a_row - self._throttles_among_them
+        return faults >= _SUSPECT_AFTER or self._rejects_in_a_row >= _SUSPECT_AFTER
 
     def answered(self, seconds: float) -> None:
         self._replies += 1
@@ -48,7 +54,7 @@ class Health:
         self.forget_failures()
 
     def forget_failures(self) -> None:
-        self._failures_in_a_row = self._rejects_in_a_row = 0
+        self._failures_in_a_row = self._throttles_among_them = self._rejects_in_a_row = 0
         self._gives_up_at = None
 
     def failed(self, failure: Failure, now: float, *, others_in_flight: bool, reused: int) -> str | None:
@@ -66,14 +72,16 @@ class Health:
                 if repeated
                 else None
             )
+        throttled = failure.action is Action.THROTTLE
         self._failures_in_a_row += 1
+        self._throttles_among_them += throttled
         asked_wait = failure.retry_after or 0.0
-        if asked_wait > max(self.patience, _LONGEST_PROVIDER_WAIT):
+        if asked_wait > max(self.patience, LONGEST_PROVIDER_WAIT):
             return f"it asks for a wait of {asked_wait:,.0f} seconds ({failure.cause})"
         if self._gives_up_at is None:
             # A provider that has never answered is more likely a wrong address than an outage.
-            proven = self._replies or failure.action is Action.THROTTLE
-            self._gives_up_at = now + asked_wait + (self.patience if proven else self.patience / 6)
+            share = _THROTTLED_PATIENCE if throttled else 1 if self._replies else 1 / 6
+            self._gives_up_at = now + asked_wait + share * self.patience
         if now >= self._gives_up_at and not others_in_flight and self._failures_in_a_row > self._retries + 1:
             return f"it has stopped answering ({failure.cause})"
         return None
@@ -93,12 +101,12 @@ class Health:
 
     def _wait(self, failure: Failure, tries: int) -> float:
         """The provider's own wait is enough once. A request refused again backs off as well."""
-        if failure.retry_after and tries == 1:
-            return failure.retry_after
-        backoff = min(_LONGEST_BACKOFF, _FIRST_WAIT * 2 ** min(tries - 1, 10)) * self._jitter.uniform(
-            0.75, 1.25
-        )
-        return max(backoff, failure.retry_after or 0.0)
+        asked = 0.0 if failure.wait_is_reset and self._pass_waits else failure.retry_after or 0.0
+        if asked and tries == 1:
+            return asked
+        longest = _LONGEST_THROTTLED_BACKOFF if failure.action is Action.THROTTLE else _LONGEST_BACKOFF
+        backoff = min(longest, _FIRST_WAIT * 2 ** min(tries - 1, 10)) * self._jitter.uniform(0.75, 1.25)
+        return max(backoff, asked)
 
     def timeout(self, longest: float, earlier_timeouts: int) -> float:
         """A provider that has lately been quick is not waited for in full, the first time."""

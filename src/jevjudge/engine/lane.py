@@ -15,13 +15,16 @@ from jevjudge.engine.answer import Answer, Job, Receiver
 from jevjudge.engine.books import Books
 from jevjudge.engine.damage import LedgerDamaged, check_json
 from jevjudge.engine.flights import Flights, Results
-from jevjudge.engine.health import Health, Outage
+from jevjudge.engine.health import LONGEST_PROVIDER_WAIT, Health, Outage
 from jevjudge.engine.ledger import Stored
+from jevjudge.engine.limit_window import LimitWindow
 from jevjudge.engine.pacer import Pacer
+from jevjudge.engine.verdict_watch import NoVerdicts, VerdictWatch
 from jevjudge.engine.versions import StaleReplies, VersionWatch
 from jevjudge.judges.base import Action, Call, Failure, Judge, Reply
 
 CHUNK = 200
+SLOW_TIER_DISCOUNT = 0.5
 _GROUP_COMMIT_SECONDS = 0.004
 _GROUP_COMMIT_FROM = 24
 
@@ -60,6 +63,8 @@ class Lane:
         self._pump_at = 0.0
         self._room = asyncio.Event()
         self._versions = VersionWatch(judge.spec.name, books, service=service)
+        self._verdicts = VerdictWatch(judge.spec, books, self._slots, service=service)
+        self._window = LimitWindow(self._slots)
 
     async def ask(self, requests: Iterable[tuple[Any, Request]], receive: Receiver) -> None:
         """Call `receive(tag, answer)` for each tagged request. After a stop, the rest are not even read."""
@@ -147,10 +152,14 @@ class Lane:
                     invalid and self._settings.retry_invalid and stored.id <= self.books.last_earlier_attempt
                 ):
                     self.books.meter.reused += 1
-                    self.books.meter.invalid += invalid
+                    if invalid:
+                        self.books.meter.invalid += 1
+                        self._verdicts.reused(stored, judgments[0].cause or "invalid")
                     receive(tag, Answer(judgments, stored, reused=True))
                     continue
             self._jobs[key] = job = Job(call, key, [(receive, tag)])
+            if stored and not stored.is_pending:
+                self._verdicts.asked_again(job)
             self._enqueue(job, stored)
         self._schedule_pump()
 
@@ -204,7 +213,7 @@ class Lane:
         """Fail everything that is not in flight, and hand back what was reserved for sends that never started."""
         self._halt(error)
         for job in reserved:
-            self.books.wallet.settle(job.worst, 0.0)
+            self.books.release(job, 0.0)
         flying = {job.key for job in self._flights.jobs()}
         for job in [job for key, job in self._jobs.items() if key not in flying]:
             self._deliver(job, Answer(None, cause=str(error)))
@@ -212,32 +221,52 @@ class Lane:
     def _take_ready(self) -> list[list[Job]]:
         batches: list[list[Job]] = []
         now = time.monotonic()
-        free = (1 if self._health.suspect else self._slots) - len(self._flights) - self._slots_kept
+        slots = 1 if self._health.suspect else min(self._slots, self._verdicts.allowance)
+        free = slots - len(self._flights) - self._slots_kept
+        discount = 1.0 if self.judge.spec.tier == "live" else SLOW_TIER_DISCOUNT
         while self._ready and len(batches) < free and self.stop is None:
-            if wait := self._pacer.wait(now):
+            if wait := self._pacer.wait(now) or self._window.wait(now):
                 self._schedule_pump(max(wait, 0.001))
                 break
             batch: list[Job] = []
             while self._ready and len(batch) < self.judge.batch_size:
                 job = self._ready[0]
-                if not self._reserve(job, self.judge.worst_cost(job.call)):
+                if not self._reserve(job, self.judge.worst_cost(job.call), discount):
                     break
+                job.sent_at = now
                 batch.append(self._ready.popleft())
             if not batch:
                 break
-            self._pacer.sent(now, len(batch))
+            self._count_send(now, len(batch))
             batches.append(batch)
         return batches
 
-    def _reserve(self, job: Job, worst: float | None) -> bool:
-        wallet = self.books.wallet
-        if wallet.reserve(worst):
-            job.worst = worst
+    def _count_send(self, now: float, calls: int) -> None:
+        probing = self._window.closed
+        if probing:
+            self._pacer.idle()
+        self._pacer.sent(now, calls)
+        self._window.sent(now)
+        if probing and not self._window.closed:
+            self._pacer.reopen()
+
+    def _reserve(self, job: Job, stated: float | None, discount: float) -> bool:
+        """Whether an attempt may start now. If it never may, the lane stops."""
+        if objection := self._verdicts.objection():
+            self._halt(objection)
+            return False
+        if self.books.reserve(job, stated, discount):
+            self._verdicts.sent(job)
             return True
+        wallet, worst = self.books.wallet, job.worst
         if wallet.open_reservations:
             wallet.on_next_settlement(self._schedule_pump)
         else:
             needed = "has no known price" if worst is None else f"could cost ${worst:.4g}"
+            if dearest := self.books.worst_case.dearest:
+                needed += (
+                    f", since it has billed ${dearest:.4g} for one, more than the request's limits allow"
+                )
             self._halt(
                 CapReached(
                     f"the cap of ${wallet.cap:g} is reached: this run has spent ${wallet.spent:.4g}, counting "
@@ -260,7 +289,7 @@ class Lane:
         self._schedule_pump(_GROUP_COMMIT_SECONDS if len(self._flights) >= _GROUP_COMMIT_FROM else 0.0)
 
     def _time_allowed(self, job: Job) -> float:
-        if self.stop is not None and not isinstance(self.stop, CapReached | StaleReplies):
+        if self.stop is not None and not isinstance(self.stop, CapReached | NoVerdicts | StaleReplies):
             return min(self._settings.timeout or 10.0, 10.0)
         return self._settings.timeout or self._health.timeout(self.judge.timeout or 0.0, job.timeouts)
 
@@ -274,7 +303,12 @@ class Lane:
                 self._deliver(job, Answer(None, cause=str(change)))
                 return
             judgments = self.judge.decode(request, result.body)
-            self.books.meter.invalid += _any_invalid(request, judgments)
+            invalid = _any_invalid(request, judgments)
+            self.books.meter.invalid += invalid
+            billed = job.worst != 0 and result.cost != 0
+            self._verdicts.hear(job, _why_no_verdict(request, judgments) if invalid and billed else None)
+            if result.reopens_in and result.reopens_in <= LONGEST_PROVIDER_WAIT:
+                self._window.used_up(time.monotonic(), job.sent_at + result.reopens_in)
             self._deliver(job, Answer(judgments, result))
             return
         why = self._health.failed(
@@ -298,7 +332,10 @@ class Lane:
     def _retry(self, job: Job, failure: Failure) -> None:
         if failure.action is Action.THROTTLE:
             job.throttles += 1
-            self._pacer.refused()
+            self._pacer.refused(None if failure.wait_is_reset else failure.retry_after)
+            self._window.refused(
+                job.sent_at, time.monotonic(), wait=failure.retry_after, is_reset=failure.wait_is_reset
+            )
         else:
             job.failures += 1
         plan = None if self.stop else self._health.next_try(failure, job.failures, job.throttles)
@@ -338,6 +375,14 @@ class Lane:
         self._wake_all()
         while self._ready:
             self._deliver(self._ready.popleft(), Answer(None, cause=str(error)))
+
+
+def _why_no_verdict(request: Request, judgments: list[Judgment]) -> str | None:
+    """None if any question that matters has a verdict."""
+    needed = [
+        each for question, each in zip(request.questions, judgments, strict=True) if not question.optional
+    ]
+    return None if any(each.verdict is not None for each in needed) else needed[0].cause or "invalid"
 
 
 def _any_invalid(request: Request, judgments: list[Judgment]) -> bool:

@@ -220,6 +220,14 @@ class Ledger:
             )
         return first
 
+    def release_batch(self, batch_id: str, cause: str) -> None:
+        """Fail what is still pending in a batch, whichever run asked. Its worst case stays counted."""
+        with self.transaction() as db:
+            db.execute(
+                "UPDATE attempts SET state = 'failed', cause = ? WHERE state = 'pending' AND batch_id = ?",
+                (cause, batch_id),
+            )
+
     def mark_pending(self, attempts: Sequence[int], batch_id: str) -> None:
         with self.transaction() as db:
             db.executemany(

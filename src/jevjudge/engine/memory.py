@@ -1,7 +1,10 @@
-"""What the ledger remembers of whole runs: frozen plans, lessons for later batches, results and snapshots."""
+"""What the ledger remembers of whole runs: frozen plans, lessons for later batches, results, snapshots and notes."""
 
 import time
 from collections.abc import Callable
+from typing import Any
+
+import orjson
 
 from jevjudge.engine.damage import check_json
 from jevjudge.engine.ledger import Ledger
@@ -52,3 +55,13 @@ def snapshot(ledger: Ledger, key: bytes) -> bytes | None:
 def keep_snapshot(ledger: Ledger, key: bytes, columns: bytes) -> None:
     with ledger.transaction() as db:
         db.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", (key, columns))
+
+
+def note(ledger: Ledger, name: str) -> Any:
+    """What was learned of a judge, or None. Notes lie among the snapshots, since both can be made again."""
+    stored = snapshot(ledger, name.encode())
+    return None if stored is None else orjson.loads(check_json(ledger.path, stored, "note"))[0]
+
+
+def keep_note(ledger: Ledger, name: str, value: Any) -> None:
+    keep_snapshot(ledger, name.encode(), orjson.dumps([value]))

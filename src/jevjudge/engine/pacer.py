@@ -2,6 +2,8 @@
 
 import math
 
+from jevjudge.engine.limit_window import LONG_WAIT
+
 _EPOCH_SECONDS = 1.0
 _EPOCH_REQUESTS = 8
 _BURST_SECONDS = 0.025
@@ -30,6 +32,7 @@ class Pacer:
         self._growth = _FIRST_GROWTH
         self._noise = 0.0
         self._most_admitted = 0.0
+        self._unrefused_rate = self.rate
 
     def wait(self, now: float) -> float:
         """Seconds until the next request may go."""
@@ -44,12 +47,22 @@ class Pacer:
         self._sent += requests
         self._next_slot = max(self._next_slot, now - _BURST_SECONDS) + requests / self.rate
 
-    def refused(self) -> None:
-        self._refused += 1
+    def refused(self, wait: float | None = None) -> None:
+        """A long `wait` means that a limit is used up for now, which no slower pace would have helped."""
+        if wait and wait > LONG_WAIT:
+            self.idle()
+        else:
+            self._refused += 1
 
     def idle(self) -> None:
         """Time with nothing to send says nothing about the limit."""
         self._sent = self._refused = 0
+
+    def reopen(self) -> None:
+        """The refusals came from a limit that was used up and has been reset, so slowing down was no use."""
+        self.rate, self._growth = max(self.rate, self._unrefused_rate), _FIRST_GROWTH
+        self._noise = self._most_admitted = 0.0
+        self.idle()
 
     def _adapt(self, seconds: float) -> None:
         sending = self._sent / seconds
@@ -62,6 +75,7 @@ class Pacer:
             if sending > self.rate / 2:
                 self._set_rate(self.rate * (1 + self._growth))
                 self._growth = min(1.0, self._growth * 1.5)
+            self._unrefused_rate = self.rate
             return
         if self._noise:
             self._noise = self._most_admitted = 0.0

@@ -19,8 +19,9 @@ class Wallet:
         self.open_reservations = 0
         self._waiting: set[Callable[[], None]] = set()
 
-    def reserve(self, worst: float | None) -> bool:
-        needed = math.inf if worst is None else worst
+    def reserve(self, worst: float | None, margin: float = 0.0) -> bool:
+        """`margin` is dollars that must stay free besides."""
+        needed = math.inf if worst is None else worst + margin
         if self.cap is not None and needed and self.spent + needed > self.cap * (1 + _ROUNDING):
             return False
         self.spent += worst or 0.0

@@ -68,6 +68,8 @@ class Failure:
     """The provider's own reason. It may quote the request, so only `check`, which sends no user's text, shows it."""
     status: int | None = None
     """The HTTP status, if a reply came."""
+    wait_is_reset: bool = False
+    """`retry_after` is when a rate limit is reset, not a wait that was asked for, so sooner may do."""
 
 
 class Judge(ABC):

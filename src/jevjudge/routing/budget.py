@@ -4,13 +4,30 @@ import math
 
 import numpy as np
 
-from jevjudge.routing.columns import Ask, Batch, Routed, Strong
+from jevjudge.routing.columns import UNANSWERED, Ask, Batch, Ints, Mask, Routed, Strong
 from jevjudge.routing.sampler import Sampler
 
 _FEWEST_IN_PILOT = 60
 _PILOT_SHARE = 0.15
 _NOT_WORTH_A_ROUND = 0.01
 _FEW_ROUNDS = 4
+
+
+class _RetractableSampler(Sampler):
+    """Gives a round's rows in the order in which they enter the sample, so that any first part is one too."""
+
+    def draw(self, count: int, urgent: Mask | None) -> Ask:
+        self._before = self.asked.copy(), self._chance.copy()
+        ask = self.extend(count, urgent=urgent)
+        entry = self._uniform[ask.rows] / self._need[ask.rows]
+        if urgent is not None:
+            entry = np.where(urgent[ask.rows], self._uniform[ask.rows] - 1, entry)
+        order = np.argsort(entry)
+        return Ask(ask.rows[order], ask.audits[order])
+
+    def retract(self) -> None:
+        """Undo the last draw."""
+        self.asked, self._chance = self._before
 
 
 class BudgetRule:
@@ -29,11 +46,12 @@ class BudgetRule:
         confidence: float,
         few_rounds: bool = False,
     ) -> None:
-        self._sampler = Sampler(batch)
+        self._sampler = _RetractableSampler(batch)
         self._dollars, self._likely_call = max(dollars, 0), likely_call
         self._worst_call = max(worst_call, likely_call)
         self._confidence, self._few_rounds = confidence, few_rounds
         self._rounds = 0
+        self._round: Ints = np.zeros(0, int)
         # Rows with no cheap verdict go first, unless they would starve the estimate.
         needy = self._sampler.without_verdict & ~batch.known
         self._urgent = needy if needy.sum() * likely_call <= self._dollars / 2 else None
@@ -44,14 +62,29 @@ class BudgetRule:
             return free
         sampler.learn(strong)
         paid_for = sampler.asked & ~sampler.batch.known
-        spent = math.fsum(np.nan_to_num(strong.cost[paid_for], nan=self._worst_call))
+        spent = self._spent(strong)
+        self._worst_call = float(np.nanmax(strong.cost[paid_for], initial=self._worst_call))
         count = self._round_size(self._dollars - spent, int(paid_for.sum()))
         if count:
             self._rounds += 1
-            return sampler.extend(count, urgent=self._urgent)
+            ask = sampler.draw(count, self._urgent)
+            self._round = ask.rows
+            return ask
         if not sampler.asked.any():
             sampler.extend(0)
         return self._finish(spent)
+
+    def cut_short(self, strong: Strong) -> tuple[Routed, Ints]:
+        """Finish on the last round's rows up to its first unanswered one. Also gives the rows left out."""
+        kept = int(np.argmax(strong.verdict[self._round] == UNANSWERED))
+        self._sampler.retract()
+        self._sampler.extend(kept, urgent=self._urgent)
+        self._worst_call = float(np.nanmax(strong.cost[self._round], initial=self._worst_call))
+        return self._finish(self._spent(strong)), self._round[kept:]
+
+    def _spent(self, strong: Strong) -> float:
+        paid_for = self._sampler.asked & ~self._sampler.batch.known
+        return math.fsum(np.nan_to_num(strong.cost[paid_for], nan=self._worst_call))
 
     def _round_size(self, money_left: float, bought: int) -> int:
         left = self._sampler.left

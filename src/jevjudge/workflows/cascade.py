@@ -6,10 +6,11 @@ import numpy as np
 
 from jevjudge.core.errors import IncompleteError, UsageError
 from jevjudge.core.policy import Policy
+from jevjudge.engine.lane import CapReached
 from jevjudge.engine.session import Session
 from jevjudge.engine.versions import StaleReplies
 from jevjudge.judges.base import Action
-from jevjudge.routing.columns import NO_VERDICT, UNANSWERED, Ask, Ints
+from jevjudge.routing.columns import NO_VERDICT, UNANSWERED, Ask, Ints, Rule
 from jevjudge.workflows.docket import Docket
 from jevjudge.workflows.inquiry import Inquiry
 from jevjudge.workflows.rules import RuleMaker
@@ -151,12 +152,34 @@ async def _route(session: Session, docket: Docket, make_rule: RuleMaker, policy:
         return
     docket.rest_stands = each_on_its_own
     rule = make_rule(session, docket, batch)
+    budgeted = session.settings.budget is not None and docket.panel.escalates
     while isinstance(step := rule.step(docket.strong_columns()), Ask):
         docket.asked[step.rows] = True
         docket.audits[step.rows] = step.audits
         if inquiry:
-            await inquiry.run(session, np.sort(step.rows), f"Strong judge, {inquiry.judge.spec.name}")
+            title = f"Strong judge, {inquiry.judge.spec.name}"
+            await inquiry.run(
+                session, step.rows if budgeted else np.sort(step.rows), title, in_order=budgeted
+            )
             _check_policy(session, docket, policy)
         if (docket.strong_columns().verdict[step.rows] == UNANSWERED).any():
+            if budgeted:
+                _end_at_the_budget(session, docket, rule)
             return
     docket.routed = step
+
+
+def _end_at_the_budget(session: Session, docket: Docket, rule: Rule) -> None:
+    """A budget that runs out within a round, since calls cost more than they should, still gives its result."""
+    from jevjudge.routing.budget import BudgetRule
+
+    assert isinstance(rule, BudgetRule) and docket.panel.strong is not None
+    lane = session.lanes[docket.panel.strong]
+    if not isinstance(lane.stop, CapReached) or session.wallet.cap != session.settings.budget:
+        return
+    lane.stop = None
+    docket.routed, dropped = rule.cut_short(docket.strong_columns())
+    strong = docket.strong
+    docket.asked[dropped] = strong.asked[dropped] = False
+    strong.verdict[dropped] = UNANSWERED
+    strong.failures = {at: why for at, why in strong.failures.items() if strong.asked[at]}

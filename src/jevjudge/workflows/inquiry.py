@@ -10,6 +10,7 @@ from jevjudge.core.request import Question, Request
 from jevjudge.engine.answer import Answer
 from jevjudge.engine.lane import CHUNK
 from jevjudge.engine.session import Session
+from jevjudge.engine.verdict_watch import TRIAL_CALLS
 from jevjudge.judges.base import Judge
 from jevjudge.judges.recorded import RecordedJudge
 from jevjudge.routing.columns import UNANSWERED, Ints, Mask
@@ -25,6 +26,8 @@ WORKED_OUT = Question(
     optional=True,
 )
 _PROGRESS_EVERY = 64
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+_UNBILLED = ("local", "recorded")
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,11 @@ class Orders:
 def few_enough_to_give_up(table: Table) -> int:
     """More unanswered items than this are an outage, which must not send a batch to the strong judge."""
     return max(3, len(table) // 100)
+
+
+def _interleaved(units: Ints) -> Ints:
+    """An order in which any stretch is an even sample of the whole."""
+    return units[np.argsort(np.arange(len(units)) * _GOLDEN_RATIO % 1)]
 
 
 def every_order(judge: Judge, table: Table, units: Mask | None = None) -> Orders:
@@ -107,8 +115,13 @@ class Inquiry:
     def sample(self, count: int = 1) -> list[Request]:
         return [request for _, request in islice(self.requests(self.units()), count)]
 
-    async def run(self, session: Session, units: Ints | None = None, title: str | None = None) -> None:
-        """Ask about those of `units` (by default, all) that have no answer yet."""
+    async def run(
+        self, session: Session, units: Ints | None = None, title: str | None = None, *, in_order: bool = False
+    ) -> None:
+        """Ask about those of `units` (by default, all) that have no answer yet.
+
+        Unless `in_order`, they are interleaved, so that a stretch of hard items cannot pass for a broken judge.
+        """
         units = self.units() if units is None else np.asarray(units)
         for opinions in self.opinions:
             opinions.asked[units] |= self.orders.wanted[units]
@@ -135,6 +148,8 @@ class Inquiry:
         plain = not (self.judge.spec.explain or self.opinions[0].details) and self.judge.spec.tier == "live"
 
         async def ask(some: Ints) -> None:
+            if not in_order and self.judge.spec.provider not in _UNBILLED and total > TRIAL_CALLS:
+                some = _interleaved(some)
             await lane.ask(self.requests(some), receive)
             left = self._open(some) if session.settings.give_up else ()
             if 0 < len(left) <= few_enough_to_give_up(self.opinions[0].table) and lane.forgive():

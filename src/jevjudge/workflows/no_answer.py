@@ -6,6 +6,7 @@ from typing import Literal
 
 from jevjudge.core.errors import IncompleteError, UsageError
 from jevjudge.engine.damage import DAMAGE_WORDS
+from jevjudge.engine.verdict_watch import NO_VERDICT_WORDS
 from jevjudge.judges.base import Action
 from jevjudge.judges.failures import Fault
 
@@ -13,7 +14,7 @@ type Why = Literal["outage", "cap", "setup", "too long", "invalid"]
 
 _CAP_WORDS = "the cap of $"
 _STOP_PHRASES = [phrase for action, phrase, _ in (f.value for f in Fault) if action is Action.STOP]
-_SETUP_WORDS = (*_STOP_PHRASES, DAMAGE_WORDS)
+_SETUP_WORDS = (*_STOP_PHRASES, DAMAGE_WORDS, NO_VERDICT_WORDS)
 
 
 class NoAnswer(IncompleteError):

@@ -41,7 +41,8 @@ def quote(
                 continue
             call = Call(request, judge.encode(request))
             likely.append(judge.likely_cost(call))
-            worst.append(_worst_cost(judge, call))
+            stated = _worst_cost(judge, call)
+            worst.append(session.lanes[judge].books.worst_case.of(stated) if use_ledger else stated)
     scale = len(units) / max(len(chosen), 1)
     calls, stored = round(len(likely) * scale), round(stored * scale)
     if None in likely or None in worst:
