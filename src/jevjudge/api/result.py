@@ -1,12 +1,17 @@
 """What the commands that judge return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from jevjudge.api.frame import Origins, to_frame
+from jevjudge.core.errors import UsageError
 from jevjudge.outputs.run_folder import RunFolder
 from jevjudge.outputs.terminal import run_text
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class Estimate(NamedTuple):
@@ -39,8 +44,11 @@ class BaseResult:
         return self.summary["exit_code"]
 
 
+@dataclass(repr=False)
 class Result(BaseResult):
     """A run, complete or not. It prints as the command does, and draws its report in a notebook."""
+
+    _origins: Origins | None = field(default=None, kw_only=True, compare=False)
 
     @property
     def decision(self) -> Literal["better", "worse", "inconclusive"] | None:
@@ -68,6 +76,15 @@ class Result(BaseResult):
     def verdicts(self) -> list[dict[str, Any]]:
         """The rows of verdicts.jsonl, read when first used."""
         return list(RunFolder(self.folder).verdicts()) if self.folder else []
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """The caller's own rows, index and columns, with flat columns for the verdicts beside them.
+
+        A column of ours whose name the caller already uses starts with `jevjudge_`.
+        """
+        if self.folder is None:
+            raise UsageError("a dry run has no verdicts")
+        return to_frame(RunFolder(self.folder), self._origins)
 
     def __repr__(self) -> str:
         return run_text(self.summary, self.folder)

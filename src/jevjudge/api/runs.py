@@ -1,10 +1,11 @@
 """A workflow, then its outputs."""
 
 import contextlib
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from jevjudge.api.frame import Origins, OwnRows
 from jevjudge.api.result import Result
 from jevjudge.core.errors import IncompleteError
 from jevjudge.core.progress import Progress
@@ -55,15 +56,16 @@ def _check_out(
 
 
 async def run_and_write(
-    command: str, settings: Settings, inputs: Iterable[Any], workflow: Callable[[Progress], Awaitable[Run]]
+    command: str, settings: Settings, inputs: Sequence[Any], workflow: Callable[[Progress], Awaitable[Run]]
 ) -> Result:
     with running(command, settings, inputs) as progress:
+        sources = [OwnRows(given) for given in inputs]
         run = await workflow(progress)
         run.summary["notes"] += [*settings.notes, *unused_labels(settings)]
         if settings.dry_run:
             return Result(run.summary, None)
         add_sentences(run.summary)
-        return Result(run.summary, write_run(run, settings))
+        return Result(run.summary, write_run(run, settings), _origins=Origins(sources, run.dataset))
 
 
 def write_run(run: Run, settings: Settings) -> Path:
