@@ -208,7 +208,7 @@ def test_a_budget_too_small_to_show_a_collapse_does_not_pass_the_regression_gate
 def test_a_blank_baseline_passes_no_gate(loopback):
     old, new = versions(60)
     old[1:] = [row | {"response": None} for row in old[1:]]
-    result = jevjudge.compare(old, new, gate="better", **FAST)
+    result = jevjudge.compare(old, new, gate="better", max_blank=1, **FAST)
     assert result.exit_code == 4 and "59 of old's 60 answers are blank" in str(result)
 
 

@@ -67,7 +67,9 @@ class Service:
         """Sentences on who judges, what stands, what is promised and what may be spent."""
         desk, panel = self._desk, self._panel
         lines = [f"Judges: {', then '.join(judge.spec.name for judge in panel.judges)}."]
-        lines += dict.fromkeys((*panel.notes, *desk.panels[0].notes))
+        for rubric in (ANY_QUESTION, *desk.rubrics[:1]):
+            seated = desk.panel_for(rubric)
+            lines += [found.sentence for judge in seated.judges if (found := seated.accuracy(judge, rubric))]
         if desk.policy:
             lines += [
                 f"Rubric {rubric.name}, under the policy: {self._promise(rubric)}" for rubric in desk.rubrics

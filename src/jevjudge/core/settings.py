@@ -103,6 +103,14 @@ class Settings:
     keep_thinking: bool = _setting(
         False, "input", "", "Show the judges what is in those tags.", found=trust.unless_gated
     )
+    max_blank: float = _setting(
+        0.5,
+        "input",
+        "SHARE",
+        "Stop before any call if more of one side's answers are blank.",
+        _FRACTION,
+        found=trust.always,
+    )
     labels: Any = _setting(
         None, "labels", "FILE", "Human labels: rows of id and label.", found=trust.data_file
     )
@@ -173,6 +181,13 @@ class Settings:
     )
     gate_margin: float = _setting(
         0.02, "compare", "SHARE", "How much worse no-worse allows.", (0, 0.5), found=trust.gate_margin
+    )
+    allow_repeated: tuple[str, ...] = _setting(
+        (),
+        "compare",
+        "TEXT",
+        "The start of a fixed reply that is meant, so that a gate may rest on it.",
+        found=trust.unless_gated,
     )
 
     out: Path | None = _setting(
@@ -367,7 +382,7 @@ def _as_typed(values: dict[str, Any]) -> dict[str, Any]:
     typed = dict(values)
     if isinstance(typed.get("map"), dict):
         typed["map"] = [f"{name}={column}" for name, column in typed["map"].items()]
-    for name in typed.keys() & {"rubric", "map", "think_tags", "always_strong"}:
+    for name in typed.keys() & {"rubric", "map", "think_tags", "always_strong", "allow_repeated"}:
         if not isinstance(typed[name], list | tuple):
             typed[name] = [typed[name]]
     for name in typed.keys() & {"cheap_price", "strong_price"}:

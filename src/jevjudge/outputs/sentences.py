@@ -35,6 +35,7 @@ def _sentences(summary: Summary) -> dict[str, str]:
     gate = summary.get("gate") if summary["complete"] else None
     promised = summary["complete"] and not _nothing_found(summary)
     return {
+        "warning": " ".join(filter(None, [*summary.get("cautions", ()), _overturned(summary)])),
         "headline": _headline(summary),
         "groups": _worse_groups(summary),
         "power": _power(summary),
@@ -44,6 +45,17 @@ def _sentences(summary: Summary) -> dict[str, str]:
         "promise": _promise(summary) + _apart_from_labels(summary) if promised else "",
         "cost": _cost(summary),
     }
+
+
+def _overturned(summary: Summary) -> str:
+    leans = [part["label_lean"] for part in _parts(summary) if part.get("overturned_by_labels")]
+    if not leans:
+        return ""
+    lean = max(leans, key=abs)
+    return (
+        f"The labels rate new {100 * abs(lean):.1f} points {'higher' if lean > 0 else 'lower'} than the judges do, "
+        "which could overturn the judges' result."
+    )
 
 
 def _nothing_found(summary: Summary) -> bool:
@@ -161,6 +173,10 @@ def _problems(summary: Summary) -> str:
             problems.append(f"{titles[role]}: {listed}.")
     if labelled := summary.get("labelled"):
         problems.append(f"{counted(labelled, 'verdict')} came from --labels.")
+    for name, part in (summary.get("by_rubric") or {"": summary}).items():
+        if agreement := part.get("label_agreement"):
+            labels = counted(agreement["labels"], "label") + (f" for {name}" if name else "")
+            problems.append(f"The judges agree with {percent(agreement['share'])} of {labels}.")
     return " ".join(problems)
 
 

@@ -7,7 +7,10 @@ import numpy as np
 
 from jevjudge.routing.columns import Batch, Floats, Routed, Strong
 from jevjudge.routing.evidence import CROSS_FITTED, EVEN, Evidence, gather
-from jevjudge.routing.gates import Findings, GateResult, bar_for, group_confidence, judge_gate
+from jevjudge.routing.gate_checks import Gate, Suspect
+from jevjudge.routing.gates import GateResult, bar_for
+from jevjudge.routing.groups import Groups
+from jevjudge.routing.label_lean import label_lean
 from jevjudge.routing.outlook import what_would_settle
 from jevjudge.routing.position import position_bias
 from jevjudge.stats.interval import Clustering, Interval
@@ -60,6 +63,11 @@ class Comparison:
     short_of_strong_verdicts: bool
     """Most of the doubt comes from the rows not asked, so `pairs_to_settle` counts strong verdicts."""
 
+    label_lean: float | None
+    """How much more people's labels favour new than the judges do, on the scale reported."""
+    overturned_by_labels: bool
+    """That lean could change the decision or the gate's result, so neither is given."""
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -74,6 +82,8 @@ def decide(
     gate: str | None,
     gate_margin: float,
     paired: bool,
+    suspect: Suspect | None = None,
+    label_gaps: Floats | None = None,
 ) -> Comparison:
     """Estimate the strong judge's win rate from the rows it was asked about, and decide.
 
@@ -81,41 +91,59 @@ def decide(
         shown_first: For each row, 1 if the strong judge picked the answer it saw first, 0 if the second.
         gate_margin: On the scale of the win rate or, if `paired`, of the difference.
         paired: Each prompt has two rows, one for each version's answer.
+        label_gaps: As `label_lean` takes them.
     """
     scale = 2 if paired else 1
     level = routed.details.get(LOOK_CONFIDENCE, confidence)
     cross_fitted = routed.details.get(CROSS_FITTED, False)
     evidence = gather(batch, routed.chance, routed.prediction, strong.verdict, cross_fitted=cross_fitted)
-    whole, names = Clustering(batch.cluster), batch.group_names
-    by_group = Clustering(batch.cluster, batch.group, len(names))
+    whole, groups = Clustering(batch.cluster), Groups(batch)
     overall = evidence.tally(whole, level)
-    groups = evidence.tally(by_group, group_confidence(level, len(names)))
+    by_group = evidence.tally(groups.clustering, groups.confidence(level))
     position = position_bias(batch, evidence, shown_first)
 
-    def conclusion(interval: Interval | None) -> Decision:
-        if interval is None or position.stuck or interval.low <= EVEN <= interval.high:
+    lean = None if label_gaps is None else label_lean(batch, evidence, strong.verdict, label_gaps, confidence)
+    as_people_see_it, people_overall, people_by_group = evidence, overall, by_group
+    if lean and lean.allowed_for:
+        as_people_see_it = replace(evidence, value=evidence.value + lean.allowed_for * ~batch.settled)
+        people_overall = as_people_see_it.tally(whole, level)
+        people_by_group = as_people_see_it.tally(groups.clustering, groups.confidence(level))
+
+    def conclusion(*intervals: Interval | None) -> Decision:
+        """What all of these intervals show."""
+        if position.stuck or not win_rate:
             return "inconclusive"
-        return "better" if interval.low > EVEN else "worse"
+        if all(interval and interval.low > EVEN for interval in intervals):
+            return "better"
+        return "worse" if all(interval and interval.high < EVEN for interval in intervals) else "inconclusive"
 
     def group_result(group: int) -> GroupResult:
-        interval = groups.interval(group) if win_rate else None
-        items = int(by_group.rows[group]) // scale
-        return GroupResult(items, interval, conclusion(interval), _difference(interval) if paired else None)
+        interval = by_group.interval(group) if win_rate else None
+        decision = conclusion(interval, people_by_group.interval(group))
+        items = int(groups.clustering.rows[group]) // scale
+        return GroupResult(items, interval, decision, _difference(interval) if paired else None)
 
     win_rate = None if _strong_judge_said_nothing(evidence) else overall.interval()
-    outcome = None
+    decision = conclusion(win_rate, people_overall.interval())
+    overturned = decision != conclusion(win_rate)
+    outcome, undecided = None, False
     if gate and win_rate:
-        forecast = None
-        if gate == "regression" and (routed.guarantee or {}).get("kind") not in ("agreement", "accuracy"):
-            each = evidence.tally_if_all_asked(by_group, group_confidence(level, len(names)))
-            forecast = evidence.tally_if_all_asked(whole, level), each
-        findings = Findings(overall, groups, names, position, forecast)
-        outcome = judge_gate(gate, findings, gate_margin / scale, f"{100 * gate_margin:g} points")
+        sampled = (routed.guarantee or {}).get("kind") not in ("agreement", "accuracy")
+        test = Gate(gate, gate_margin, level, batch, whole, groups, position, paired, sampled)
+        outcome = test.result(evidence)
+        undecided = outcome.status == "undecided"
+        if (
+            not undecided
+            and as_people_see_it is not evidence
+            and test.result(as_people_see_it).status != outcome.status
+        ):
+            outcome, overturned = GateResult(gate, "undecided", "The labels' lean could overturn it."), True
+        elif outcome.status == "pass" and (why := test.reason_not_to_pass(evidence, suspect)):
+            outcome = GateResult(gate, "undecided", why)
     elif gate:
         outcome = GateResult(gate, "undecided", "No pair has a valid verdict.")
 
     outlook = None
-    undecided = outcome is not None and outcome.status == "undecided"
     if win_rate and not position.stuck and (undecided or conclusion(win_rate) == "inconclusive"):
         bar = bar_for(gate if undecided else None, gate_margin / scale)
         if_all_asked = evidence.tally_if_all_asked(whole, level)
@@ -124,8 +152,12 @@ def decide(
     ratio = None if paired or not win_rate else _length_ratios(batch)
     return Comparison(
         win_rate=win_rate,
-        decision=conclusion(win_rate),
-        groups={name: group_result(group) for group, name in enumerate(names) if by_group.rows[group]},
+        decision=decision,
+        groups={
+            name: group_result(group)
+            for group, name in enumerate(groups.names)
+            if groups.clustering.rows[group]
+        },
         difference=_difference(win_rate) if paired else None,
         corrected=not evidence.standing.any() and bool(evidence.weight.any() or batch.settled.all()),
         unresolved=int(np.count_nonzero(evidence.doubt)),
@@ -139,6 +171,8 @@ def decide(
         detectable_change=scale * outlook.detectable_change if outlook else None,
         pairs_to_settle=outlook.pairs if outlook else None,
         short_of_strong_verdicts=bool(outlook and outlook.short_of_strong_verdicts),
+        label_lean=round(scale * lean.estimate, 10) if lean else None,
+        overturned_by_labels=overturned,
     )
 
 

@@ -1,6 +1,7 @@
 """What the two judges' answers say about the win rate, row by row and in sum."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -91,6 +92,12 @@ class Evidence:
         """A forecast of the intervals with the strong judge's verdict on every row."""
         certain = replace(self, swing=np.zeros_like(self.swing), cross_fitted=False)
         return certain.tally(clustering, confidence, less_variance=self._sampling_variance(clustering))
+
+    def with_losses(self, rows: Mask) -> Evidence:
+        """As if new were known to have lost these rows."""
+        columns = ("value", "doubt", "swing", "surprise")
+        zeroed: dict[str, Any] = {name: np.where(rows, 0.0, getattr(self, name)) for name in columns}
+        return replace(self, **zeroed)
 
     def _sampling_variance(self, clustering: Clustering) -> Floats:
         by_row = self.weight * (self.weight - 1) * self.surprise**2

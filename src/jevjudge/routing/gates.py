@@ -39,11 +39,6 @@ def bar_for(gate: str | None, margin: float) -> float:
     return EVEN - margin if gate == "no-worse" else EVEN
 
 
-def group_confidence(confidence: float, groups: int) -> float:
-    """The level of each group's interval at which all of them hold together."""
-    return 1 - (1 - confidence) / max(groups, 1)
-
-
 def judge_gate(gate: str, findings: Findings, margin: float, allowance: str) -> GateResult:
     """Decide a gate. `margin` is on the win rate's scale, and `allowance` is that margin in words."""
     if findings.position.stuck:

@@ -5,10 +5,10 @@ import numpy as np
 from jevjudge.routing.columns import Ask, Batch, Floats, Routed, Strong
 from jevjudge.routing.decision import LOOK_CONFIDENCE
 from jevjudge.routing.evidence import EVEN, Evidence, Tally
-from jevjudge.routing.gates import Findings, bar_for, group_confidence, judge_gate
+from jevjudge.routing.gates import Findings, bar_for, judge_gate
+from jevjudge.routing.groups import Groups
 from jevjudge.routing.position import position_bias
 from jevjudge.routing.sampler import Sampler
-from jevjudge.stats.interval import Clustering
 from jevjudge.stats.repeated_looks import confidence_at_each_look
 
 _FIRST_LOOK, _FIRST_GROWTH = 180, 1.3
@@ -41,12 +41,12 @@ class SequentialRule:
     ) -> None:
         self._sampler = Sampler(batch)
         self._gate, self._gate_margin, self._confidence = gate, gate_margin, confidence
-        self._by_group = Clustering(batch.cluster, batch.group, len(batch.group_names))
+        self._groups = Groups(batch)
         optional = ~batch.settled & ~batch.known & (batch.verdict >= 0)
         self._looks = planned_looks(int(optional.sum()), few=few_rounds)
         spent = (1 - confidence) * (_ERROR_RATE_SPENT if len(self._looks) > 1 else 1)
         self._level = confidence_at_each_look(self._looks, 1 - spent)
-        self._group_level = group_confidence(self._level, len(batch.group_names))
+        self._group_level = self._groups.confidence(self._level)
         self._looks_taken = 0
 
     def step(self, strong: Strong) -> Ask | Routed:
@@ -71,8 +71,8 @@ class SequentialRule:
         shown_first = np.full(len(batch), np.nan) if strong.shown_first is None else strong.shown_first
         return Findings(
             evidence.tally(self._sampler.clustering, self._level),
-            evidence.tally(self._by_group, self._group_level),
-            batch.group_names,
+            evidence.tally(self._groups.clustering, self._group_level),
+            self._groups.names,
             position_bias(batch, evidence, shown_first),
         )
 
@@ -84,7 +84,7 @@ class SequentialRule:
         if self._gate != "regression":
             bar, move = bar_for(self._gate, self._gate_margin), _PLAUSIBLE_MOVE * noise
             return bool(final.low + move < bar < final.high - move)
-        final_groups = evidence.tally_if_all_asked(self._by_group, self._group_level)
+        final_groups = evidence.tally_if_all_asked(self._groups.clustering, self._group_level)
         limits = np.append(final.high_if_lost, final_groups.high_if_lost)
         noise = np.append(noise, _sampling_noise(findings.groups, final_groups))
         return bool((limits - _PLAUSIBLE_MOVE_TO_FAIL * noise > EVEN).all())

@@ -32,6 +32,7 @@ from jevjudge.workflows.dry_run import price_run, total
 from jevjudge.workflows.human_labels import unit_digest, unit_name
 from jevjudge.workflows.inquiry import one_order
 from jevjudge.workflows.panel import named_rubrics, needs_text
+from jevjudge.workflows.preview import preview
 from jevjudge.workflows.run import Run, check_dockets
 from jevjudge.workflows.summary import summarise
 from jevjudge.workflows.table import Table
@@ -89,7 +90,8 @@ async def calibrate(
         judges, settings, command="calibrate", fingerprint=fingerprint, progress=progress
     ) as session:
         if settings.dry_run:
-            return Calibration(_price(session, candidates) | {"notes": sample.dataset.notes}, sample.dataset)
+            shown = preview(sample.dataset, tables) | {"notes": sample.dataset.notes}
+            return Calibration(_price(session, candidates) | shown, sample.dataset)
         for dockets in candidates:
             for docket, heard in zip(dockets, candidates[0], strict=True):
                 docket.cheap = heard.cheap

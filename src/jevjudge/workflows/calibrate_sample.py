@@ -14,6 +14,7 @@ from jevjudge.routing.calibration import Terms
 from jevjudge.routing.columns import NO_VERDICT, UNANSWERED, Ints
 from jevjudge.routing.trial import DRAW, UNLABELLED, UNSURE, draw_items
 from jevjudge.workflows.human_labels import Matched, match_labels, unit_name
+from jevjudge.workflows.mostly_blank import mostly_blank
 from jevjudge.workflows.table import Table
 
 OWN_SYSTEM = "own_system"
@@ -48,6 +49,9 @@ def take_sample(
     dataset: Dataset, settings: Settings, terms: Terms, size: int, *, comparing: bool, replayed: bool
 ) -> Sample:
     sided = comparing and not all(rubric.is_pairwise for rubric in dataset.rubrics)
+    as_read = Table(dataset.items, dataset.rubrics[0], replayed=replayed)
+    if blank := mostly_blank(dataset, as_read, settings, comparing=comparing):
+        raise InputError(blank)
     if sided:
         dataset = replace(dataset, items=_each_side(dataset))
     tables = [Table(dataset.items, rubric, replayed=replayed) for rubric in dataset.rubrics]

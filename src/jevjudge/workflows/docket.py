@@ -1,6 +1,8 @@
 """One rubric's work in a run: its table, its judges, and what has been decided so far."""
 
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,13 +13,19 @@ from jevjudge.workflows.inquiry import Inquiry, every_order, one_order
 from jevjudge.workflows.opinions import Opinions
 from jevjudge.workflows.panel import Panel
 from jevjudge.workflows.plan import Plan, batch_salt
+from jevjudge.workflows.suspect_answers import SuspectAnswers
 from jevjudge.workflows.table import FORFEIT, IDENTICAL, UNJUDGEABLE, Table
+
+if TYPE_CHECKING:
+    from jevjudge.judges.base import Judge
+    from jevjudge.judges.local.embedded import Accuracy
 
 ROUTES = ("identical", "forfeit", "accepted", "audited", "escalated", "failed", "pending")
 """A row graded in two halves takes the later of their routes."""
 WORKED_OUT_GROUPS = frozenset({"worked-out", "math", "maths", "code", "coding", "logic", "reasoning"})
 """Under --always-strong, these also catch rows with no group whose verdict must be worked out."""
 _PAIR_SCORES = (0.0, 1.0, 0.5)
+_UNITS_SAMPLED = 200
 
 
 class Docket:
@@ -27,7 +35,7 @@ class Docket:
         self.table = table
         self.panel = panel
         self.comparing = comparing
-        self.notes = list(panel.notes)
+        self.suspect: SuspectAnswers | None = None
         self.salt = batch_salt(table, panel, settings.seed)
         self.plan = Plan(self.salt, np.zeros(len(table), bool))
         always = {name.casefold() for name in settings.always_strong}
@@ -58,6 +66,19 @@ class Docket:
         self.routed: Routed | None = None
         self.rest_stands = False
         """The verdicts of the units not asked for stand, whatever the strong judge has still to say."""
+
+    @cached_property
+    def accuracies(self) -> dict[Judge, Accuracy]:
+        """For each embedded model among the judges, its measured accuracy on rows like these."""
+        table, local = self.table, [judge for judge in self.panel.judges if judge.spec.provider == "local"]
+        units = np.flatnonzero(~table.settled)
+        if not (local and len(units)):
+            return {}
+        units = units[np.argsort(table.key[units])[:_UNITS_SAMPLED]]
+        sample = [table.rubric.select(table.item(unit).state) for unit in units.tolist()]
+        return {
+            judge: found for judge in local if (found := self.panel.accuracy(judge, table.rubric, sample))
+        }
 
     @property
     def strong_inquiry(self) -> Inquiry | None:

@@ -8,13 +8,12 @@ import numpy as np
 
 from jevjudge.core.request import TIE
 from jevjudge.core.settings import Settings
-from jevjudge.routing.columns import NO_VERDICT, UNANSWERED, Floats, Ints, Strong
+from jevjudge.routing.columns import NO_VERDICT, UNANSWERED, Floats, Ints, Mask, Strong
+from jevjudge.routing.groups import with_ungrouped
 from jevjudge.workflows.docket import ROUTES, Docket, pick
 from jevjudge.workflows.table import IDENTICAL
 
 COMPARE_LABELS = ("old", "new", TIE)
-MOST_BLANK_IN_OLD = 0.2
-"""Past this share, old is more likely a broken file than a baseline."""
 _ALWAYS_LISTED = ("accepted", "audited", "escalated", "identical", "pending", "failed")
 
 
@@ -80,17 +79,37 @@ class Findings:
             found["decision"] = "inconclusive"
         if docket.comparing and routed:
             compared = self._compare(settings)
-            broken_baseline = table.blanks["response_a"] > MOST_BLANK_IN_OLD * len(table.ids)
-            if broken_baseline and compared["gate"] and compared["gate"]["status"] == "pass":
-                compared["gate"] |= {"status": "undecided", "why": "Too many of old's answers are blank."}
+            gate = compared["gate"]
+            if gate and gate["status"] == "pass" and self.near_chance(corrected=compared["corrected"]):
+                why = "The embedded judge is not known to beat chance on these rows; name a strong judge."
+                gate |= {"status": "undecided", "why": why}
+            found["label_agreement"] = self._label_agreement()
             groups = {name: found["groups"][name] | group for name, group in compared["groups"].items()}
             found |= compared | {"groups": groups, "bias": found["bias"] | compared["bias"]}
         return found
 
+    def near_chance(self, *, corrected: bool) -> str | None:
+        """A warning, if the result is the word of an embedded model that is not known to beat chance here."""
+        panel = self.docket.panel
+        deciding = panel.strong if corrected and panel.escalates else panel.cheap
+        accuracy = self.docket.accuracies.get(deciding) if deciding else None
+        return accuracy.sentence if accuracy and not accuracy.beats_chance else None
+
+    def _labels_on_verdicts(self) -> Mask:
+        """The units where a label can be set against the judges' verdict. A queue's labels are no fair sample."""
+        docket = self.docket
+        comparable = self.labelled & ~docket.queued & ~docket.table.settled & (self.judged >= 0)
+        return comparable & (not docket.panel.human)
+
+    def _label_agreement(self) -> dict[str, Any] | None:
+        units = self._labels_on_verdicts()
+        agreed = _mean((self.judged == self.docket.human)[units].astype(float))
+        return {"labels": int(units.sum()), "share": agreed} if units.any() else None
+
     def _rows_by_group(self) -> dict[str, Ints]:
-        order = np.argsort(self.group, kind="stable")
-        names = self.docket.table.group_names
-        starts = np.searchsorted(self.group[order], np.arange(len(names) + 1))
+        group, names = with_ungrouped(self.group, self.docket.table.group_names)
+        order = np.argsort(group, kind="stable")
+        starts = np.searchsorted(group[order], np.arange(len(names) + 1))
         return {name: order[starts[number] : starts[number + 1]] for number, name in enumerate(names)}
 
     def _tallies(self, rows: Ints) -> dict[str, Any]:
@@ -147,6 +166,7 @@ class Findings:
 
     def _compare(self, settings: Settings) -> dict[str, Any]:
         from jevjudge.routing.decision import decide
+        from jevjudge.routing.gate_checks import Suspect
 
         docket, table = self.docket, self.docket.table
         batch, routed, strong = docket.batch, docket.routed, docket.strong_columns()
@@ -161,6 +181,11 @@ class Findings:
         if table.paired:
             same = np.repeat(table.settled_as[1::2] == IDENTICAL, 2)
             settles, score = settles | same, np.where(same, 0.5, score)
+        suspect = None
+        if found := docket.suspect:
+            units_per_row = 2 if table.paired else 1
+            suspect = Suspect(found.rows.repeat(units_per_row), found.counts_as_loss.repeat(units_per_row))
+        gaps = pick(batch.scores, docket.human) - pick(batch.scores, self.judged)
         return decide(
             replace(batch, settled=batch.settled | settles, settled_score=score),
             routed,
@@ -170,6 +195,8 @@ class Findings:
             gate=settings.gate,
             gate_margin=settings.gate_margin,
             paired=table.paired,
+            suspect=suspect,
+            label_gaps=np.where(self._labels_on_verdicts(), gaps, np.nan),
         ).to_dict()
 
 

@@ -1,15 +1,19 @@
 """Which judges a run uses."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 from jevjudge.core.errors import UsageError
+from jevjudge.core.item import State
 from jevjudge.core.rubric import Rubric, built_in, load_rubric
 from jevjudge.core.settings import Settings, flag
 from jevjudge.core.spec import JudgeSpec
 from jevjudge.judges.base import Judge
 from jevjudge.judges.registry import build_judge, parse_spec
+
+if TYPE_CHECKING:
+    from jevjudge.judges.local.embedded import Accuracy
 
 type Role = Literal["cheap", "strong"]
 
@@ -21,7 +25,8 @@ class Panel:
     cheap: Judge
     strong: Judge | None
     human: bool = False
-    notes: tuple[str, ...] = ()
+    embedded: bool = False
+    """The user named no cheap judge."""
 
     @property
     def judges(self) -> list[Judge]:
@@ -34,6 +39,16 @@ class Panel:
     @property
     def escalates(self) -> bool:
         return self.strong is not None or self.human
+
+    def accuracy(self, judge: Judge, rubric: Rubric, sample: Sequence[State] = ()) -> Accuracy | None:
+        """What is known of this judge on such rows, if it is one of the embedded models."""
+        if judge.spec.provider != "local":
+            return None
+        from jevjudge.judges.local.embedded import measured_accuracy
+
+        found = measured_accuracy(judge.spec, rubric, sample)
+        chosen_for_the_user = self.embedded and judge is self.cheap
+        return found if found and (found.measured or chosen_for_the_user) else None
 
     @property
     def names(self) -> list[Any]:
@@ -82,31 +97,32 @@ def seat_panels(settings: Settings, rubrics: Sequence[Rubric]) -> list[Panel]:
 
     panels = []
     for rubric in rubrics:
-        cheap, strong, notes = _specs(settings, rubric)
+        cheap, strong = _specs(settings, rubric)
         panel = Panel(
-            judge("cheap", cheap), judge("strong", strong) if strong else None, settings.strong == "human"
+            judge("cheap", cheap),
+            judge("strong", strong) if strong else None,
+            human=settings.strong == "human",
+            embedded=settings.cheap is None,
         )
         _refuse_unusable_modes(panel, settings)
-        panels.append(replace(panel, notes=notes))
+        panels.append(panel)
     return panels
 
 
-def _specs(settings: Settings, rubric: Rubric) -> tuple[JudgeSpec, JudgeSpec | None, tuple[str, ...]]:
+def _specs(settings: Settings, rubric: Rubric) -> tuple[JudgeSpec, JudgeSpec | None]:
     named_strong = settings.strong not in (None, "none", "human")
     strong = spec_for(settings.strong, "strong", settings) if named_strong else None
     if settings.cheap is not None:
-        return spec_for(settings.cheap, "cheap", settings), strong, ()
+        return spec_for(settings.cheap, "cheap", settings), strong
 
-    from jevjudge.judges.local.embedded import embedded_judges, measured_accuracy
+    from jevjudge.judges.local.embedded import embedded_judges
 
     cheap, stronger = embedded_judges(rubric)
     if settings.strong is None:
         strong = stronger
     elif settings.strong == "none":
         cheap = stronger or cheap
-    embedded = [cheap, stronger] if settings.strong is None else [cheap]
-    measured = (measured_accuracy(spec, rubric) for spec in embedded if spec)
-    return cheap, strong, tuple(sentence for sentence in measured if sentence)
+    return cheap, strong
 
 
 def _refuse_unusable_modes(panel: Panel, settings: Settings) -> None:

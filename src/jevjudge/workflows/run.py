@@ -19,13 +19,16 @@ from jevjudge.engine.session import Session
 from jevjudge.workflows.cascade import cheap_inquiries, run_cascade
 from jevjudge.workflows.docket import WORKED_OUT_GROUPS, Docket
 from jevjudge.workflows.dry_run import price_run
-from jevjudge.workflows.findings import MOST_BLANK_IN_OLD, labels_are_skewed
+from jevjudge.workflows.findings import labels_are_skewed
 from jevjudge.workflows.human_labels import SKEWED_LABELS, match_labels
+from jevjudge.workflows.mostly_blank import mostly_blank
 from jevjudge.workflows.panel import seat_panels
 from jevjudge.workflows.plan import frozen_plan, lesson_context
+from jevjudge.workflows.preview import preview
 from jevjudge.workflows.pricing import check_ready, quote
 from jevjudge.workflows.rules import RuleMaker, rule_maker
 from jevjudge.workflows.summary import summarise
+from jevjudge.workflows.suspect_answers import find_suspect_answers
 from jevjudge.workflows.table import IDENTICAL, Table
 
 _GROUPS_NAMED = 5
@@ -65,7 +68,15 @@ async def run_dataset(
             dockets.append(Docket(table, panel, settings, comparing=comparing))
         except InputError as error:
             raise InputError(f"{', '.join(dataset.sources)}: {error}") from None
+    blank = mostly_blank(dataset, dockets[0].table, settings, comparing=comparing)
+    if blank and not settings.dry_run:
+        raise InputError(blank)
     warnings = dataset.notes + _take_labels(dockets, settings) + _forewarnings(dockets[0], settings)
+    if comparing:
+        suspect = find_suspect_answers(dataset.items, settings.allow_repeated)
+        warnings += suspect.notes
+        for docket in dockets:
+            docket.suspect = suspect
     check_dockets(dockets, settings, policy)
     warnings += _unseen_groups(dockets, policy) if policy else []
     for warning in [] if settings.dry_run else warnings:
@@ -77,7 +88,11 @@ async def run_dataset(
         judges, settings, command=command, fingerprint=fingerprint, progress=progress
     ) as session:
         if settings.dry_run:
-            return Run(price_run(session, dockets, policy) | {"notes": warnings}, dataset)
+            priced = price_run(session, dockets, policy) | preview(dataset, [d.table for d in dockets])
+            if blank:
+                priced["exit_code"] = InputError.exit_code
+                warnings.append(f"A real run would stop. {blank}.")
+            return Run(priced | {"notes": warnings}, dataset)
         if settings.budget is not None:
             _check_budget(session, dockets, settings.budget)
         for docket in dockets:
@@ -130,10 +145,6 @@ def _forewarnings(docket: Docket, settings: Settings) -> list[str]:
         warnings.append(
             f"The {len(table.ids):,} rows hold {clusters:,} different questions, and the interval allows for that. "
             "A `cluster` column says otherwise."
-        )
-    if docket.comparing and (blank := table.blanks["response_a"]) > MOST_BLANK_IN_OLD * len(table.ids):
-        warnings.append(
-            f"{blank:,} of old's {len(table.ids):,} answers are blank, so no gate can pass. Check its file."
         )
     if settings.margin is not None:
         from jevjudge.routing.margin import out_of_reach

@@ -33,10 +33,15 @@ def summarise(
     by_rubric = {each.docket.table.rubric.name: each.to_dict(settings) for each in findings}
     found = next(iter(by_rubric.values())) if len(dockets) == 1 else _over_rubrics(by_rubric)
     complete = all(each.complete for each in findings)
-    notes = list(warnings)
-    for docket in dockets:
+    notes, cautions = list(warnings), []
+    for each, part in zip(findings, by_rubric.values(), strict=True):
+        docket = each.docket
         prefix = f"{docket.table.rubric.name}: " * (len(dockets) > 1)
-        notes += docket.notes + [prefix + note for note in (docket.routed.notes if docket.routed else ())]
+        notes += [accuracy.sentence for accuracy in docket.accuracies.values()]
+        notes += [prefix + note for note in (docket.routed.notes if docket.routed else ())]
+        checked = part.get("corrected", part["guarantee"] is not None)
+        cautions += filter(None, [each.near_chance(corrected=checked)])
+        cautions += docket.suspect.notes if docket.suspect and docket.suspect.is_serious else []
     for judge, lane in session.lanes.items():
         if earlier := sorted(lane.books.replaced - {lane.books.version}):
             change = f"{judge.spec.name} changed from {', '.join(earlier)} to {lane.books.version}"
@@ -50,7 +55,8 @@ def summarise(
         "gate": None,
         **found,
         "stopped": None if complete else _why_stopped(session, dockets, stopped),
-        "notes": list(dict.fromkeys(notes)),
+        "cautions": list(dict.fromkeys(cautions)),
+        "notes": [note for note in dict.fromkeys(notes) if note not in cautions],
         "command": session.command,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "fingerprint": session.fingerprint,

@@ -17,6 +17,7 @@ from jevjudge.routing.columns import NO_VERDICT
 
 ORDERS: tuple[Order, Order] = ("AB", "BA")
 PAIR_LABELS = ("A", "B", TIE)
+_ANSWERS = ("response", "response_a", "response_b")
 
 OPEN, IDENTICAL, FORFEIT, UNJUDGEABLE = range(4)
 """In `Table.settled_as`: a judge must be asked, or why none is."""
@@ -45,6 +46,8 @@ class Table:
         """Why each unjudgeable unit is so."""
         self.blanks: Counter[str] = Counter()
         """Blank answers by field."""
+        self.unanswered: Counter[str] = Counter()
+        """By field, the rows whose answer is blank or failed. A row that one version lacks is not counted."""
         self._replayed = replayed
         self._build()
         self.numbers = {label: number for number, label in enumerate(self.labels)}
@@ -86,6 +89,12 @@ class Table:
             cluster = row if item.cluster is None else hash64(item.cluster.encode())
             inferred = inferred and (item.cluster or SAME_QUESTION).startswith(SAME_QUESTION)
             name = str(item.id).encode()
+            if (
+                "" in item.state.values()
+                and "missing" not in item.meta
+                and not (self._replayed and item.judgments)
+            ):
+                self.unanswered.update(field for field in _ANSWERS if item.state.get(field) == "")
             previous = None
             for unit in (_side_of(item, 0), _side_of(item, 1)) if self.paired else (item,):
                 text, flipped, same = self._hash(unit)
@@ -137,7 +146,7 @@ class Table:
         """Whether the unit needs no judge, and its verdict if so."""
         if item.unjudgeable:
             return UNJUDGEABLE, NO_VERDICT
-        blank = [name for name in ("response", "response_a", "response_b") if item.state.get(name) == ""]
+        blank = [name for name in _ANSWERS if item.state.get(name) == ""]
         if same:
             self.blanks.update(blank)
             return IDENTICAL, PAIR_LABELS.index(TIE)
