@@ -47,6 +47,9 @@ jobs:
           JEVJUDGE_URL: https://example.com/OWNER/jevjudge.git@COMMIT # EDIT
         run: pipx install --python "$PYTHON" "git+$JEVJUDGE_URL"
 
+      - name: Drop any ledger that the pull request brought
+        run: rm -rf jevjudge-runs
+
       - name: Restore the ledger
         uses: actions/cache/restore@v5
         with:

@@ -84,7 +84,7 @@ def test_an_error_that_varies_by_row_is_still_found(wording):
 
 
 def test_an_error_from_new_passes_no_gate_even_if_the_judge_likes_it():
-    old, new = answers(mixed(100, 100, 200))
+    old, new = answers("t" * 400)
     new = changed(new, range(60), response="Error: nothing to say. quality=9")
     assert compare(old, new, gate="no-worse", task="grounded").exit_code == 4
 
