@@ -192,7 +192,6 @@ def test_gold_changes_nothing_else(row):
         {"response": ""},
         {"response": " \n\u3000"},
         {"response": None},
-        {"response": []},
         {"response": assistant(None)},
         {"response": [assistant([{"type": "text", "text": " "}])]},
         {"error": "timeout"},
@@ -284,7 +283,7 @@ def test_tool_calls_are_an_answer_and_show_name_arguments_and_result():
         "function": {"name": "weather", "arguments": '{"city": "Oslo"}'},
     }
     steps = [assistant(None, tool_calls=[call]), {"role": "tool", "tool_call_id": "call_9", "content": "4C"}]
-    made = assistant("", tool_calls=[{"name": "weather", "arguments": '{"city": "Oslo"}'}])
+    made = assistant("", tool_calls=[{"name": "weather", "arguments": {"city": "Oslo"}}])
     expected = [made, {"role": "tool", "content": "4C"}, assistant("Cold")]
     assert state({"messages": [user("p"), steps[0]]})["response"] == [made]
     assert state({"messages": [user("p"), *steps, assistant("Cold")]}) == {
@@ -351,6 +350,13 @@ WORDS = st.sampled_from(
         "choices",
         "answer",
         "tool_use",
+        "messages",
+        "parts",
+        "output",
+        "error",
+        "message",
+        "name",
+        "toolResult",
         "A",
         "1",
     ]

@@ -7,6 +7,8 @@ type Json = Any
 type State = dict[str, Json]
 
 SIDES = ("_a", "_b")
+CONVERSATION = "conversation"
+"""The field that holds every turn. An item has it only if a rubric names it."""
 SAME_QUESTION = "same question "
 """Starts the name of a cluster that was inferred from the prompt."""
 FAILED_CALLS = "failed_calls"

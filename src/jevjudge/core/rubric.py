@@ -12,8 +12,9 @@ import orjson
 import xxhash
 
 from jevjudge.core.errors import InputError, UsageError
-from jevjudge.core.item import SIDES, State
+from jevjudge.core.item import CONVERSATION, SIDES, State
 from jevjudge.core.request import TIE, Kind, Question
+from jevjudge.core.tool_evidence import with_tool_evidence
 
 Task = Literal["pairwise", "best-of", "grounded", "claim", "answer", "score"]
 TASKS: tuple[str, ...] = get_args(Task)
@@ -71,7 +72,25 @@ class Rubric:
 
     @cached_property
     def is_pairwise(self) -> bool:
-        return "response_a" in self.fields and "response_b" in self.fields
+        if "response_a" in self.fields and "response_b" in self.fields:
+            return True
+        if all(CONVERSATION + side in self.fields for side in SIDES):
+            return list(self.labels)[:2] == ["A", "B"]
+        return self.task == "pairwise" and CONVERSATION in self.fields
+
+    @cached_property
+    def judged_fields(self) -> tuple[str, ...]:
+        """The fields that hold what is judged. Two sides that agree in them all are identical."""
+        return tuple(
+            name
+            for name in (CONVERSATION, "response")
+            if name in self.shown_fields or name + SIDES[0] in self.shown_fields
+        )
+
+    @cached_property
+    def takes_tool_results(self) -> bool:
+        """Whether tool results serve as the evidence of an answer that has no other."""
+        return "evidence" in self.fields and not (self.is_pairwise or self.is_best_of)
 
     @cached_property
     def is_best_of(self) -> bool:
@@ -86,14 +105,19 @@ class Rubric:
     @cached_property
     def shown_fields(self) -> tuple[str, ...]:
         """Every name that may reach a judge: what is shared first, the answers last."""
-        names = dict.fromkeys(self.fields + self.optional_fields)
+        either_side = {CONVERSATION + side: CONVERSATION for side in SIDES} if self.is_pairwise else {}
+        names = dict.fromkeys(either_side.get(name, name) for name in self.fields + self.optional_fields)
         answers = [name for name in names if name.startswith("response")]
-        context = ["system"] * ("prompt" in names) + [name for name in names if name not in answers]
+        context = [name for name in names if name not in answers]
+        if "prompt" in names or CONVERSATION in names:
+            context.insert(0, "system")
         sided = [name + side for name in context for side in SIDES if self.is_pairwise]
         return tuple(dict.fromkeys(context + sided + answers))
 
     def select(self, state: State) -> State:
         """The part of a row that this rubric shows."""
+        if self.takes_tool_results and "evidence" not in state:
+            state = with_tool_evidence(state)
         return {name: state[name] for name in self.shown_fields if name in state}
 
     def question(self, candidates: int = 0) -> Question:

@@ -1,37 +1,64 @@
-"""Lists and chats that a table holds written out, as JSON or as pandas writes them."""
+"""Values that a table holds written out, as JSON or as pandas writes them."""
 
-import ast
 import re
 
 from jevjudge.core.item import Json
+from jevjudge.inputs.context import has_list_answer
 from jevjudge.inputs.formats.json_text import parse_json
-from jevjudge.inputs.values import MEGABYTE, Row, RowError, plain
+from jevjudge.inputs.messages.written import decoded
+from jevjudge.inputs.values import Row, RowError
+
+UNQUOTED = "\0unquoted"
+"""Among a row's fields: how many of its cells were JSON strings."""
 
 _STRUCTURED = frozenset({"responses", "messages", "labels", "judgments", "meta", "turns", "tools_called"})
 _PASSAGES = frozenset({"evidence", "other_evidence"})
+_TEXTS = ("prompt", "response", "response_a", "response_b", "reference", "system")
 _CHAT_START = re.compile(r"""\[\s*\{\s*["'](role|content)["']""")
 _TEXTS_START = re.compile(r"""\[\s*["'\]]""")
 
 
 def decode_cells(fields: Row) -> Row:
-    return {field: _decoded(cell) if _is_written_out(field, cell) else cell for field, cell in fields.items()}
+    """Messages in other forms are left to the reader of messages, which decodes text from any source."""
+    changed: Row = {}
+    for field, cell in fields.items():
+        if not isinstance(cell, str):
+            continue
+        if cell.startswith(("[", "{")):
+            if _is_written_out(field, cell, fields):
+                changed[field] = decoded(cell)
+        elif cell.startswith(('"', "null")) and field in _TEXTS and _is_json_text(cell, fields):
+            changed[field] = parse_json(cell.encode())
+            changed[UNQUOTED] = changed.get(UNQUOTED, 0) + 1
+    return fields | changed if changed else fields
 
 
-def _is_written_out(field: str, cell: Json) -> bool:
-    if not isinstance(cell, str) or not cell.startswith(("[", "{")):
+def _is_written_out(field: str, cell: str, fields: Row) -> bool:
+    if field in _STRUCTURED or _CHAT_START.match(cell):
+        return True
+    if not _TEXTS_START.match(cell):
         return False
-    return field in _STRUCTURED or bool((_TEXTS_START if field in _PASSAGES else _CHAT_START).match(cell))
+    if field in _PASSAGES:
+        # Passages as numpy prints them read well enough as they are.
+        return _is_json(cell) or repr(decoded(cell)) == cell
+    return field == "reference" and not has_list_answer(fields)
 
 
-def _decoded(cell: str) -> Json:
+def _is_json_text(cell: str, fields: Row) -> bool:
+    """An answer may be a quotation. It is JSON if it is empty or has an escape, or if the whole row is JSON."""
+    if not _is_json(cell):
+        return False
+    cells = [fields[name] for name in _TEXTS[:4] if fields.get(name)]
+    return (
+        cell == '""' or "\\" in cell or ("prompt" in fields and len(cells) > 1 and all(map(_is_json, cells)))
+    )
+
+
+def _is_json(cell: Json) -> bool:
+    if not isinstance(cell, str) or not cell.startswith(('"', "[", "{", "null")):
+        return False
     try:
-        return parse_json(cell.encode())
+        parse_json(cell.encode())
     except RowError:
-        pass
-    try:
-        # Only what Python itself wrote: numpy writes ['a' 'b'], which would be read as ['ab'].
-        if len(cell) < MEGABYTE and repr(value := ast.literal_eval(cell)) == cell:
-            return plain(value)
-    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
-        pass
-    return cell
+        return False
+    return True

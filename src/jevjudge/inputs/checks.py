@@ -1,8 +1,9 @@
 """Whether an item has what the rubrics need, and which rubric is meant when none is named."""
 
-from jevjudge.core.item import SIDES, Item, State, one_side
+from jevjudge.core.item import CONVERSATION, SIDES, Item, State, one_side
 from jevjudge.core.rubric import CANDIDATE_LABELS, TASKS, Rubric, built_in
 from jevjudge.core.spool import Spool
+from jevjudge.core.tool_evidence import tool_results
 from jevjudge.inputs.gold import PAIR_LABELS, match_label
 from jevjudge.inputs.names import spelling
 from jevjudge.inputs.values import MissingField, Row, RowError, as_name, quoted
@@ -46,7 +47,9 @@ class Checker:
             (name, both_sides and not r.is_pairwise) for r in rubrics for name in r.fields if needs_text
         ]
         self._shared = frozenset(name for name, each in fields if not each)
-        self._each_side = [name for name, each in fields if each]
+        self._each_side = list(dict.fromkeys(name for name, each in fields if each))
+        self._takes_tool_results = all(r.takes_tool_results for r in rubrics if "evidence" in r.fields)
+        self._with_tool_results = self._without_tool_results = 0
         self._label_sets = [PAIR_LABELS if r.is_pairwise else tuple(r.labels) for r in rubrics]
         self._yes_no = next((tuple(rubric.labels) for rubric in rubrics if rubric.kind == "noul"), None)
         self._best_of = any(rubric.is_best_of for rubric in rubrics)
@@ -58,14 +61,28 @@ class Checker:
     def check_fields(self, state: State) -> None:
         if not self._shared <= state.keys():
             for name in sorted(self._shared - state.keys()):
-                if not all(name + side in state for side in SIDES):
+                if not self._has_instead(name, state, state):
                     raise MissingField(name)
         for side in SIDES if self._each_side else ():
             own = one_side(state, side)
             for name in self._each_side:
                 # A blank answer is decided with no call, so it needs nothing else.
-                if name not in own and own.get("response") != "":
+                if name not in own and own.get("response") != "" and not self._has_instead(name, own, state):
                     raise MissingField(name, side)
+
+    def _has_instead(self, name: str, own: State, row: State) -> bool:
+        """Whether something stands in for a field that an answer's `own` state lacks."""
+        if all(name + side in own for side in SIDES) or (name[:-2] == CONVERSATION and CONVERSATION in own):
+            return True
+        if name != "evidence" or not self._takes_tool_results:
+            return False
+        if tool_results(own):
+            self._with_tool_results += 1
+            return True
+        # An agent that skips its tools is judged too, once the rows have shown that it has some.
+        has_tools = self._with_tool_results > 0 or any(tool_results(one_side(row, side)) for side in SIDES)
+        self._without_tool_results += has_tools and own.get("response") != ""
+        return has_tools
 
     def check_gold(self, item: Item, fields: Row) -> None:
         if item.gold is None and not (self._gold_applies and "label" in fields):
@@ -98,9 +115,20 @@ class Checker:
         return label
 
     def notes(self) -> list[str]:
-        if self._misfit is None:
-            return []
-        return [f"Labels such as {quoted(self._misfit)} are not this rubric's, so they are not used as gold."]
+        notes = []
+        if self._misfit is not None:
+            notes.append(
+                f"Labels such as {quoted(self._misfit)} are not this rubric's, so they are not used as gold."
+            )
+        if self._with_tool_results:
+            notes.append(
+                f"Answers with no evidence but their tools' results, which are used: {self._with_tool_results:,}."
+            )
+        if self._without_tool_results:
+            notes.append(
+                f"Answers with no evidence and no tool results, judged against nothing: {self._without_tool_results:,}."
+            )
+        return notes
 
     def letter_gold(self, item: Item) -> None:
         """Best-of gold given by position, once the rows have shown whether it counts from 0 or from 1."""

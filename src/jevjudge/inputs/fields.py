@@ -1,27 +1,28 @@
 """A row's fields as an item's state and names."""
 
-from jevjudge.core.item import FAILED_CALLS, SIDES, Item, Json, State
+from dataclasses import replace
+
+from jevjudge.core.item import CONVERSATION, FAILED_CALLS, SIDES, Item, Json, State
 from jevjudge.core.rubric import CANDIDATE_LABELS
 from jevjudge.core.text import as_text
-from jevjudge.inputs.chat import (
-    FAILED_CALL,
-    Chats,
-    is_chat,
-    is_failed_call,
-    question_of,
-    shared_prompt,
-    tool_call,
-    user_turns,
-)
+from jevjudge.inputs.cells import UNQUOTED
+from jevjudge.inputs.chat import FAILED_CALL, Chats, is_chat, is_plain_answer, is_plain_prompt, user_turns
 from jevjudge.inputs.columns import CANDIDATE, EXTRA
-from jevjudge.inputs.names import CONTEXT_FIELDS
+from jevjudge.inputs.context import add_context
+from jevjudge.inputs.dialogue import Dialogue, has_answer
+from jevjudge.inputs.messages.changes import Change
+from jevjudge.inputs.messages.exchange import Messages, last_exchange
+from jevjudge.inputs.messages.model import ASSISTANT, TOOL, USER, Message, ToolResult
+from jevjudge.inputs.messages.payloads import read_call
 from jevjudge.inputs.preferences import as_pair
 from jevjudge.inputs.values import Row, RowError, as_name, dig, folded, quoted
 
 NO_ID = ""
-_NOTHING_RETRIEVED = "(no passages)"
 _ANSWERS = ("response", "response_a", "response_b")
 _SIMPLE = frozenset({"id", "prompt", *_ANSWERS, "group", "cluster", "gold", "label", "variant", "task"})
+_NEVER_PLAIN = frozenset({"prompt_a", "prompt_b", "responses"})
+_CHATS = {CONVERSATION: "messages"} | {CONVERSATION + side: CONVERSATION + side for side in SIDES}
+"""What a rubric calls a whole conversation, and what a row does."""
 
 
 class ItemMaker:
@@ -29,14 +30,19 @@ class ItemMaker:
 
     def __init__(self, chats: Chats, extra: list[str], *, needs_text: bool) -> None:
         self._chats, self._extra, self._needs_text = chats, extra, needs_text
+        self._shows_conversation = not _CHATS.keys().isdisjoint(extra)
+        self._shows_more = self._shows_conversation or "tools" in extra
+        self._changes = chats.changes
         self._chats_answered: set[bool] = set()
         self._groups: dict[str, str] = {}
 
     def make(self, fields: Row) -> Item:
         state: State = {}
         item = Item(NO_ID, state)
+        may_be_plain = not self._shows_more
         if not _SIMPLE.issuperset(fields):
             fields = self._fill(item, dict(fields))
+            may_be_plain = may_be_plain and _NEVER_PLAIN.isdisjoint(fields)
         given = fields.get("id")
         item.id = given if type(given) is int else given.strip() if type(given) is str else _odd_id(given)
         item.gold = fields.get("gold")
@@ -44,19 +50,10 @@ class ItemMaker:
             item.group = self._group(as_name(fields["group"], "the group"))
         if "cluster" in fields:
             item.cluster = as_name(fields["cluster"], "the cluster")
-        prompt = fields.get("prompt")
-        if type(prompt) is str:
-            if prompt and not prompt.isspace():
-                state["prompt"] = prompt
-        elif prompt is not None:
-            if is_chat(prompt) and not _has_answer(fields):
-                fields = fields | self._last_turn(prompt)
-            self._add_prompt(state, fields["prompt"], "")
-        for name in _ANSWERS:
-            if name in fields and (self._needs_text or fields[name] is not None):
-                state[name] = self._chats.answer(fields[name])
-                if not state[name] and (is_failed_call(fields[name]) or _reports_error(fields, name)):
-                    item.meta.setdefault(FAILED_CALLS, []).append(name)
+        if not (may_be_plain and _add_plain_text(state, fields)):
+            self._add_dialogue(item, fields)
+        if self._changes.pending:
+            self._changes.end_row(has_answer=has_answer(state))
         return item
 
     def check_answered(self) -> None:
@@ -68,120 +65,132 @@ class ItemMaker:
         """`Refunds` and `refunds` are one group, under the spelling that came first."""
         return name and self._groups.setdefault(folded(name), name)
 
-    def _last_turn(self, conversation: Json) -> Row:
-        prompt, answer = self._chats.split(conversation)
-        self._chats_answered.add(bool(answer))
-        return {"prompt": prompt, "response": answer}
-
-    def _add_prompt(self, state: State, value: Json, side: str) -> None:
-        system, prompt = self._chats.prompt(value)
-        if system.strip():
-            state["system" + side] = system
-        if prompt:
-            state["prompt" + side] = prompt
+    def _add_dialogue(self, item: Item, fields: Row) -> None:
+        dialogue = Dialogue(item, fields, self._chats, shows_conversation=self._shows_conversation)
+        dialogue.read(needs_text=self._needs_text)
+        self._chats_answered |= dialogue.answered
+        if "tools" in self._extra:
+            dialogue.add_tools(item.state.get("tools", fields.get("tools")))
 
     def _fill(self, item: Item, fields: Row) -> Row:
         """Take what few rows have, and return the fields with the prompt and answers in the usual places."""
         _keep_recording(item, fields)
-        state = item.state
+        if UNQUOTED in fields:
+            self._changes.pending += [Change.DECODED] * fields[UNQUOTED]
         if "name" in fields:
             fields["id"] = fields["name"]
-        if "other_evidence" in fields and fields.get("evidence") in (None, ""):
-            fields["evidence"] = fields["other_evidence"]
+        self._read_chats(fields)
         if "answer" in fields:
-            is_answered = is_chat(chat := fields.get("messages")) and self._chats.split(chat)[1]
+            is_answered = "messages" in fields and last_exchange(fields["messages"].messages).answer
             fields.setdefault("reference" if is_answered else "response", fields["answer"])
-        for name in CONTEXT_FIELDS:
-            if name in fields and (text := _context(fields[name])):
-                state[name] = text
-            elif name.startswith("evidence") and fields.get(name) == []:
-                state[name] = _NOTHING_RETRIEVED
-        self._find_answers(fields, state)
-        self._find_prompt(fields, state)
-        state.update(
+        add_context(item.state, fields, self._chats)
+        self._find_answers(fields)
+        self._find_prompt(fields)
+        item.state.update(
             (name, value) for name in self._extra if (value := fields.get(EXTRA + name)) not in (None, "")
         )
         return fields
 
-    def _find_answers(self, fields: Row, state: State) -> None:
+    def _read_chats(self, fields: Row) -> None:
+        """Leave a transcript or nothing in each field for a whole conversation."""
+        for shown, name in _CHATS.items():
+            own, usual = fields.get(EXTRA + shown), fields.pop(name, None)
+            if not (value := own or usual) or "chosen" in fields:
+                continue
+            if found := self._chats.read_prompt(value):
+                fields[name] = found
+                fields.pop(EXTRA + shown, None)
+            elif not own and (name != "messages" or not fields.get("prompt")):
+                raise RowError(f"expected a list of messages with role and content, not {quoted(value)}")
+
+    def _find_answers(self, fields: Row) -> None:
         if "chosen" in fields and "rejected" in fields:
-            fields |= as_pair(fields, self._chats)
-        if fields.get("conversation_a") and fields.get("conversation_b"):
+            fields |= as_pair(fields)
+        if "conversation_a" in fields and "conversation_b" in fields:
             for side in SIDES:
-                fields["prompt" + side], fields["response" + side] = self._chats.split(
-                    fields["conversation" + side]
-                )
+                fields["prompt" + side] = fields[CONVERSATION + side]
+                fields.pop("response" + side, None)
         if isinstance(fields.get("tools_called"), list) and fields["tools_called"]:
-            fields["response"] = _with_tools(fields["tools_called"], fields.get("response"))
-        # Text under `error` may be someone's remark on the answer, so only an API's error object voids one.
-        is_alone = not (_has_answer(fields) or is_chat(fields.get("messages") or fields.get("prompt")))
-        if (
-            (error := fields.get("error"))
-            and "response_a" not in fields
-            and (isinstance(error, dict) or is_alone)
-        ):
-            fields["response"] = FAILED_CALL
+            reply = self._chats.read_answer(fields.get("response"))
+            fields["response"] = replace(reply, messages=_steps(fields["tools_called"]) + reply.messages)
+        if (error := fields.get("error")) and fields.keys().isdisjoint(("response_a", "conversation_a")):
+            # Text under `error` may be someone's remark on the answer, so only an API's error object voids one.
+            is_alone = not (has_answer(fields) or "messages" in fields or is_chat(fields.get("prompt")))
+            if isinstance(error, dict) or is_alone:
+                fields["response"] = FAILED_CALL
         if CANDIDATE + "A" in fields:
             fields["responses"] = [fields.get(CANDIDATE + label) for label in CANDIDATE_LABELS]
             while len(fields["responses"]) > 2 and fields["responses"][-1] in (None, ""):
                 fields["responses"].pop()
         if (responses := fields.get("responses")) is not None:
             if isinstance(responses, list | dict) and 2 <= len(responses) <= len(CANDIDATE_LABELS):
-                state["responses"] = self._candidates(fields)
+                fields["responses"] = _candidates(fields)
             elif fields.keys().isdisjoint(_ANSWERS):
                 raise RowError(
                     f"responses must be a list of 2 to {len(CANDIDATE_LABELS)}, not {quoted(responses)}"
                 )
+            else:
+                del fields["responses"]
 
-    def _find_prompt(self, fields: Row, state: State) -> None:
+    def _find_prompt(self, fields: Row) -> None:
         if fields.get("input") and isinstance(fields.get("prompt"), str):
             fields["prompt"] += "\n\n" + as_text(fields["input"])
         if "prompt" not in fields and isinstance(fields.get("turns"), list):
             fields["prompt"] = user_turns(fields["turns"])
-        messages = fields.get("messages")
-        if messages and "chosen" not in fields and (is_chat(messages) or not fields.get("prompt")):
-            asked, answer = self._chats.split(messages)
-            repeats_answer = _has_answer(fields) and dig(answer, -1, "role") == "assistant"
-            fields["prompt"] = asked + answer[: len(answer) - repeats_answer]
-        for side in SIDES:
-            if fields.get("prompt" + side):
-                self._add_prompt(state, fields["prompt" + side], side)
-        if "prompt_a" in state and not fields.get("prompt"):
-            _share_prompt(state)
+        if (chat := fields.get("messages")) is None:
+            return
+        if not has_answer(fields):
+            is_only_steps = fields.get("prompt") and not chat.has(USER)
+            fields["response" if is_only_steps else "prompt"] = chat
+        elif chat.has(USER) or not fields.get("prompt"):
+            fields["prompt"] = replace(chat, messages=_before_answer(chat.messages, fields.get("response")))
 
-    def _candidates(self, fields: Row) -> Row:
-        responses = fields["responses"]
-        if isinstance(responses, dict):
-            # The keys are often models' names, which no judge may see.
-            names = sorted(responses)
-            if fields.get("gold") in names:
-                fields["gold"] = CANDIDATE_LABELS[names.index(fields["gold"])]
-            responses = [responses[name] for name in names]
-        return dict(zip(CANDIDATE_LABELS, map(self._chats.answer, responses), strict=False))
+
+def _add_plain_text(state: State, fields: Row) -> bool:
+    """The quick way, for most rows. False if the prompt or an answer needs reading, or is blank."""
+    if "prompt" in fields:
+        prompt = fields["prompt"]
+        if not (type(prompt) is str and prompt and is_plain_prompt(prompt)) or prompt.isspace():
+            return False
+        state["prompt"] = prompt
+    for name in _ANSWERS:
+        if name in fields:
+            answer = fields[name]
+            if not (type(answer) is str and answer and is_plain_answer(answer)) or answer.isspace():
+                return False
+            state[name] = answer
+    return True
+
+
+def _before_answer(messages: Messages, answer: Json) -> Messages:
+    """A chat beside an answer's own column may end with that answer, or with the ideal one."""
+    exchange = last_exchange(messages)
+    if exchange.goodbye and exchange.answer[-1].text == answer:
+        messages = exchange.asked + exchange.answer
+    return messages[:-1] if messages and messages[-1].role == ASSISTANT else messages
+
+
+def _candidates(fields: Row) -> list[Json]:
+    responses = fields["responses"]
+    if isinstance(responses, list):
+        return responses
+    # The keys are often models' names, which no judge may see.
+    names = sorted(responses)
+    if fields.get("gold") in names:
+        fields["gold"] = CANDIDATE_LABELS[names.index(fields["gold"])]
+    return [responses[name] for name in names]
+
+
+def _steps(calls: list[Json]) -> Messages:
+    """DeepEval's `tools_called`, where each call holds its own output."""
+    outputs = (output for call in calls if (output := dig(call, "output")) is not None)
+    made = Message(ASSISTANT, tuple(map(read_call, calls)))
+    return (made, *(Message(TOOL, (ToolResult(output),)) for output in outputs))
 
 
 def _odd_id(given: Json) -> str | int:
     name = as_name(given, "the id") or NO_ID
     return int(name) if isinstance(given, float) and given.is_integer() else name
-
-
-def _reports_error(fields: Row, answer_field: str) -> bool:
-    """Whether the row has an error for this answer: `error`, or in a pair `error_a` or `error_b`."""
-    return bool(fields.get("error") or fields.get(answer_field.replace("response", "error")))
-
-
-def _has_answer(fields: Row) -> bool:
-    """Whether an answer has a field of its own, even a null one: then it is not the end of the chat."""
-    return not fields.keys().isdisjoint(("response", "response_a", "responses"))
-
-
-def _share_prompt(state: State) -> None:
-    old, new = state["prompt_a"], state.get("prompt_b", "")
-    if question_of(old) != question_of(new):
-        raise RowError("the two sides answer different questions; give the shared one as prompt")
-    state["prompt"] = old if old == new else shared_prompt(old)
-    if old == new:
-        del state["prompt_a"], state["prompt_b"]
 
 
 def _keep_recording(item: Item, fields: Row) -> None:
@@ -197,19 +206,3 @@ def _keep_recording(item: Item, fields: Row) -> None:
     if isinstance(fields.get("meta"), dict):
         # These names are ours, for a row that one version lacks or failed on.
         item.meta = {k: v for k, v in fields["meta"].items() if k not in ("missing", FAILED_CALLS)}
-
-
-def _context(value: Json) -> str:
-    """Evidence, a reference or a system prompt as text. Passages are set apart by blank lines."""
-    if isinstance(value, list):
-        value = [part.get("text") if dig(part, "type") == "text" else part for part in value]
-    text = as_text(value)
-    return "" if text.isspace() else text
-
-
-def _with_tools(calls: list[Json], answer: Json) -> list[Row]:
-    results = [
-        {"role": "tool", "content": result} for call in calls if (result := dig(call, "output")) is not None
-    ]
-    made = {"role": "assistant", "content": None, "tool_calls": list(map(tool_call, calls))}
-    return [made, *results, {"role": "assistant", "content": answer}]

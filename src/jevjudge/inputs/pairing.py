@@ -1,16 +1,22 @@
 """Two versions' answers to one question, as one item."""
 
-from jevjudge.core.item import FAILED_CALLS, SIDES, Item, Json, State
+from jevjudge.core.item import CONVERSATION, FAILED_CALLS, SIDES, Item, Json, State
 from jevjudge.inputs.chat import question_of, shared_prompt
+from jevjudge.inputs.context import one_whole_list
 
-_OWN = frozenset({"system", "evidence"})
+_OWN = frozenset({"system", "evidence", "tools"})
 """What one version does not inherit from the other. The rest describes the question."""
 _BARE = {"prompt", "response"}
 
 
 def asked_in(item: Item, question: Json) -> str | None:
-    """What the two versions must agree on: a layout's own `question`, else the user's turns."""
+    """What the two versions must agree on: a layout's own `question`, else the user's turns.
+
+    Whole conversations need only start alike, since what a user says next depends on the answer.
+    """
     prompt = question or item.state.get("prompt")
+    if CONVERSATION in item.state and isinstance(prompt, list):
+        prompt = shared_prompt(prompt)[:1]
     return None if prompt is None else question_of(prompt)
 
 
@@ -25,6 +31,9 @@ def pair_state(old: State, new: State, question: Json) -> State:
             state |= sides
         else:
             state[name] = first
+    if whole := one_whole_list(state.get("reference_a"), state.get("reference_b")):
+        del state["reference_a"], state["reference_b"]
+        state["reference"] = whole
     if "prompt_a" in state:
         prompts = [state["prompt_a"], state["prompt_b"]]
         if all(isinstance(prompt, str) for prompt in prompts) and len(set(map(question_of, prompts))) == 1:
@@ -60,16 +69,19 @@ def _either(old: str | None, new: str | None) -> str | None:
     return new if old is None else old
 
 
+def _unanswered(state: State) -> State:
+    blank = state | {"response": ""}
+    return blank | {CONVERSATION: ""} if isinstance(state.get(CONVERSATION), list) else blank
+
+
 def without_new(old: Item) -> Item:
     """A question that new did not answer: its answer is blank."""
-    blank = Item(old.id, old.state | {"response": ""})
+    blank = Item(old.id, _unanswered(old.state))
     old.meta["missing"] = "new"
     return pair(old, blank, None)
 
 
 def without_old(new: Item) -> Item:
     """A question that old was never asked, which can have no verdict."""
-    blank = Item(
-        new.id, new.state | {"response": ""}, meta={"missing": "old"}, unjudgeable="missing from old"
-    )
+    blank = Item(new.id, _unanswered(new.state), meta={"missing": "old"}, unjudgeable="missing from old")
     return pair(blank, new, None)

@@ -2,17 +2,19 @@
 
 from jevjudge.core.item import Json
 from jevjudge.core.request import TIE
-from jevjudge.inputs.chat import Chats, digest, is_chat
-from jevjudge.inputs.values import Row, dig, shared_length
+from jevjudge.inputs.chat import chat_or_text, digest, is_chat
+from jevjudge.inputs.messages.model import ASSISTANT, USER
+from jevjudge.inputs.messages.reader import read_messages
+from jevjudge.inputs.values import Row, shared_length
 
 _ASSISTANT_TURN = "\n\nAssistant:"
 
 
-def as_pair(fields: Row, chats: Chats) -> Row:
+def as_pair(fields: Row) -> Row:
     """The prompt, the answers in an order that only their text decides, and the chosen one's side as gold."""
-    prompt, answers = fields.get("prompt"), [fields["chosen"], fields["rejected"]]
-    if all(is_chat(answer) and dig(answer, 0, "role") != "assistant" for answer in answers):
-        asked = chats.split(answers[0][: shared_length(*answers)] or answers[0][:1])[0]
+    prompt, answers = fields.get("prompt"), [chat_or_text(fields["chosen"]), chat_or_text(fields["rejected"])]
+    if all(is_chat(answer) and ASSISTANT not in _roles(answer[0]) for answer in answers):
+        asked = _up_to_question(answers[0][: shared_length(*answers)] or answers[0][:1])
         if answers[1][: len(asked)] == asked:
             prompt, answers = asked, [answer[len(asked) :] for answer in answers]
         else:
@@ -24,6 +26,15 @@ def as_pair(fields: Row, chats: Chats) -> Row:
     first, second = answers if chosen <= rejected else reversed(answers)
     gold: Json = TIE if chosen == rejected else "A" if chosen < rejected else "B"
     return {"prompt": prompt, "response_a": first, "response_b": second, "gold": gold}
+
+
+def _roles(entry: Json) -> list[str]:
+    return [message.role for message in read_messages([entry])]
+
+
+def _up_to_question(entries: list[Json]) -> list[Json]:
+    """The entries stay as they were given, since their hash decides the order of the sides."""
+    return entries[: max((at for at, entry in enumerate(entries, 1) if USER in _roles(entry)), default=0)]
 
 
 def _shared_start(one: str, other: str) -> str:

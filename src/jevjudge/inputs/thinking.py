@@ -7,16 +7,32 @@ _GOES_ON = re.compile(r"[,.)]| [a-z]")
 
 
 class Thinking:
-    """Removes blocks. Tags inside code, and a tag that a sentence merely mentions, are text."""
+    """Removes blocks in the given tags. `think` also stands for Mistral's `[THINK]`."""
 
     def __init__(self, tags: Iterable[str]) -> None:
-        names = "|".join(re.escape(tag.strip().strip("</>")) for tag in tags if tag.strip())
-        tag = rf"<(?P<closes>/)?(?P<name>{names or '(?!)'})\s*>"
-        self._tag = re.compile(tag, re.IGNORECASE)
-        self._code_or_tag = re.compile(rf"```.*?```|`[^`\n]*`|{tag}", re.IGNORECASE | re.DOTALL)
+        names = [tag.strip().strip("</>") for tag in tags if tag.strip()]
+        any_name = "|".join(map(re.escape, names)) or "(?!)"
+        self._kinds = [_Blocks(rf"<(?P<closes>/)?(?P<name>(?i:{any_name}))\s*>")]
+        if "think" in map(str.lower, names):
+            self._kinds.append(_Blocks(r"\[(?P<closes>/)?(?P<name>THINK)\]"))
 
     def strip(self, text: str) -> str | None:
         """The text without its blocks, or None if one never closes."""
+        for blocks in self._kinds:
+            if (kept := blocks.strip(text)) is None:
+                return None
+            text = kept
+        return text
+
+
+class _Blocks:
+    """Blocks in one style of tag. Tags inside code, and a tag that a sentence merely mentions, are text."""
+
+    def __init__(self, tag: str) -> None:
+        self._tag = re.compile(tag)
+        self._code_or_tag = re.compile(rf"```.*?```|`[^`\n]*`|{tag}", re.DOTALL)
+
+    def strip(self, text: str) -> str | None:
         if not self._tag.search(text):
             return text
         last_close = {tag["name"].lower(): tag.start() for tag in self._tag.finditer(text) if tag["closes"]}

@@ -1,0 +1,211 @@
+"""Any value as a transcript: bare messages, or those inside a request, a reply or a framework's state."""
+
+from dataclasses import replace
+
+from jevjudge.core.item import Json
+from jevjudge.inputs.messages.gemini import snake_case
+from jevjudge.inputs.messages.langchain import unwrapped
+from jevjudge.inputs.messages.model import ASSISTANT, SYSTEM, USER, Message, Text, Transcript
+from jevjudge.inputs.messages.parts import is_surely_part, read_content
+from jevjudge.inputs.messages.payloads import first_of, present, words
+from jevjudge.inputs.messages.reader import is_chat, is_chat_or_parts, is_message, read_messages
+from jevjudge.inputs.values import Row, RowError, dig, listed
+
+_FAILED = Transcript(failed=True, is_wrapped=True)
+_SYSTEM_KEYS = ("system", "instructions", "system_instruction", "system_instructions")
+_NOT_CONTENT = words(
+    """messages tools functions tool_config type id config metadata stream temperature max_tokens
+    inference_config"""
+).union(_SYSTEM_KEYS)
+_NO_ANSWER_YET = ("failed", "cancelled", "queued", "in_progress")
+
+
+def read_transcript(value: Json, speaker: str) -> Transcript | None:
+    """None for a value that holds no messages. `speaker` says the text that comes without a role."""
+    if isinstance(value, list):
+        return _read_list(value, speaker)
+    if not isinstance(value, dict):
+        return None
+    if speaker == ASSISTANT and is_failed_call(value):
+        return _FAILED
+    if is_message(value):
+        return Transcript(read_messages([value], speaker), is_wrapped=value.get("type") == "message")
+    fields = snake_case(present(unwrapped(value)))
+    if found := _reply(fields) or _request(fields, speaker):
+        return replace(found, is_wrapped=True)
+    if (
+        "model" in fields
+        and isinstance(usage := fields.get("usage"), dict)
+        and "token" in "".join(usage).lower()
+    ):
+        raise RowError(
+            f"it holds a provider's reply in a form that cannot be read, with the keys {listed(list(value))}. "
+            "Name the answer inside it with --map response=COLUMN.KEY"
+        )
+    return _read_single(value, speaker)
+
+
+def is_failed_call(answer: Json) -> bool:
+    """An API's error, or a reply that says it failed, in place of an answer."""
+    match answer:
+        case [dict(only)]:
+            return is_provider_error(only)
+        case dict():
+            return (list(answer) == ["error"] and bool(answer["error"])) or is_provider_error(answer)
+    return False
+
+
+def is_provider_error(reply: Row) -> bool:
+    """A failure as a provider writes it, which a model's own JSON is unlikely to match."""
+    error = reply.get("error")
+    match reply:
+        case {"type": "error", "error": _} | {"object": "error"} | {"Error": dict(), "ResponseMetadata": _}:
+            return True
+        case {"__type": str(), "message": _} | {"role": _, "finish_reason": "error"}:
+            return True
+        case {"object": "response"}:
+            return bool(error) or reply.get("status") in _NO_ANSWER_YET
+        case {"choices": [{"finish_reason": "error"} | {"error": dict()}, *_]}:
+            return True
+        case {"choices": list()} if error:
+            return True
+        case {"error": {"message": str()}}:
+            beside = present(reply).keys() - {"error", "id", "request_id", "user_id", "status", "status_code"}
+            return not beside and not {"type", "code", "status"}.isdisjoint(error)
+    feedback = first_of(reply, "promptFeedback", "prompt_feedback")
+    return bool(dig(feedback, "blockReason") or dig(feedback, "block_reason"))
+
+
+def _read_list(entries: list[Json], speaker: str) -> Transcript | None:
+    if speaker == ASSISTANT and is_failed_call(entries):
+        return _FAILED
+    if len(entries) == 1 and is_chat(entries[0]):
+        # LangChain logs a batch of one.
+        entries = entries[0]
+    if is_chat_or_parts(entries) or (entries and all(map(_is_gemini_content, entries))):
+        # OpenTelemetry lists each of several answers as a message with its own finish reason.
+        if len(entries) > 1 and all(dig(entry, "finish_reason") and dig(entry, "parts") for entry in entries):
+            return Transcript(read_messages(entries[:1], speaker), other_answers=len(entries) - 1)
+        return Transcript(read_messages(entries, speaker))
+    if str(dig(entries, 0, "object")).endswith(".chunk") or dig(entries, 0, "type") in (
+        "message_start",
+        "response.created",
+    ):
+        raise RowError("it holds the chunks of a streamed reply. Join them, and give the whole reply")
+    found = _choices(entries) or _generations(entries)
+    return found and replace(found, is_wrapped=True)
+
+
+def _read_single(value: Row, speaker: str) -> Transcript | None:
+    """A message with no role, or one part. `{"text": ...}` alone is as likely to be someone's data."""
+    if isinstance(value.get("tool_calls"), list) and value["tool_calls"]:
+        return Transcript(read_messages([{"role": ASSISTANT} | present(value)]))
+    is_part = is_surely_part(value) and not value.keys() <= {"text", "json"}
+    if _is_gemini_content(value) or (
+        is_part and (speaker == USER or value.keys().isdisjoint(("url", "data")))
+    ):
+        return Transcript(read_messages([value], speaker))
+    return None
+
+
+def _is_gemini_content(value: Json) -> bool:
+    parts = dig(value, "parts")
+    return isinstance(parts, list) and list(present(value)) == ["parts"] and any(map(is_surely_part, parts))
+
+
+def _reply(fields: Row) -> Transcript | None:
+    match fields:
+        case {"choices": list(choices)}:
+            is_completion = "model" in fields or "object" in fields or len(fields) == 1
+            if is_completion and isinstance(text := dig(choices, 0, "text"), str):
+                return replace(_said(text), other_answers=len(choices) - 1)
+            return Transcript() if not choices and "model" in fields else _choices(choices)
+        case {"object": "response", "output": list(items)}:
+            return Transcript(read_messages(items, ASSISTANT), fields.get("tools"))
+        case {"output": list(items)} if is_chat_or_parts(items):
+            return Transcript(read_messages(items, ASSISTANT))
+        case {"candidates": [dict(first), *others]} if _is_candidate(first):
+            content = {"role": ASSISTANT, "parts": dig(first, "content", "parts") or []}
+            return Transcript(read_messages([content]), other_answers=len(others))
+        case {"generations": list(generations)}:
+            return _generations(generations)
+        case {"output": {"message": message}} | {"output": message} | {"message": message} if is_message(
+            message
+        ) and (found := Transcript(read_messages([message]))).has(ASSISTANT):
+            return found
+        case {"model": _, "done": bool(), "response": str(text)}:
+            return _said(text)
+    return None
+
+
+def _said(text: str) -> Transcript:
+    return Transcript((Message(ASSISTANT, (Text(text),)),))
+
+
+def _is_candidate(candidate: Row) -> bool:
+    return isinstance(dig(candidate, "content", "parts"), list) or "finish_reason" in snake_case(candidate)
+
+
+def _choices(choices: list[Json]) -> Transcript | None:
+    match choices:
+        case [{"finish_reason": "error"}, *_]:
+            return _FAILED
+        case [{"message": dict(message)}, *others] if message.keys() & {"role", "content", "tool_calls"}:
+            return Transcript(
+                read_messages([{"role": ASSISTANT} | present(message)]), other_answers=len(others)
+            )
+    return None
+
+
+def _generations(generations: list[Json]) -> Transcript | None:
+    """LangChain keeps a list of generations for each prompt of a batch."""
+    found = [
+        unwrapped(one) for batch in generations for one in (batch if isinstance(batch, list) else [batch])
+    ]
+    match found:
+        case [{"message": message}, *others] if is_message(message):
+            return Transcript(read_messages([message]), other_answers=len(others))
+        case [{"text": str(text)} as first, *others] if first.keys() & {
+            "generation_info",
+            "generationInfo",
+        } or (first.get("type") in ("Generation", "GenerationChunk")):
+            return replace(_said(text), other_answers=len(others))
+    return None
+
+
+def _request(fields: Row, speaker: str) -> Transcript | None:
+    """A request to a provider, or a framework's state."""
+    is_request = speaker == USER and ("model" in fields or "model_id" in fields)
+    for key in ("messages", "input", "contents", "prompt"):
+        entries = fields.get(key)
+        if isinstance(entries, str | dict) and (is_request or is_message(entries)):
+            entries = [entries]
+        if isinstance(entries, list) and (found := _listed(entries, speaker, is_request)):
+            break
+    else:
+        return Transcript() if fields == {"messages": []} else None
+    config = fields.get("config")
+    settings = fields | snake_case(present(config)) if isinstance(config, dict) else fields
+    others = (name for name, value in fields.items() if value and name != key and name not in _NOT_CONTENT)
+    return replace(
+        found,
+        messages=(*read_system(first_of(settings, *_SYSTEM_KEYS)), *found.messages),
+        tools=first_of(settings, "tools", "functions") or dig(settings, "tool_config", "tools"),
+        other_keys=() if is_request else tuple(others),
+    )
+
+
+def _listed(entries: list[Json], speaker: str, is_request: bool) -> Transcript | None:
+    if is_request and entries and all(isinstance(entry, str) for entry in entries):
+        return Transcript(read_messages(entries))
+    return _read_list(entries, speaker)
+
+
+def read_system(value: Json) -> list[Message]:
+    """A request's system prompt, as a message for each of its blocks."""
+    content = first_of(value, "parts", "content") or value if isinstance(value, dict) else value
+    if isinstance(content, list) and all(isinstance(block, str) for block in content):
+        return [Message(SYSTEM, (Text(block),)) for block in content]
+    if is_chat(content):
+        return list(read_messages(content))
+    return [Message(SYSTEM, (part,)) for part in read_content(content)]
