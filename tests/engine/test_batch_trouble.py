@@ -21,7 +21,7 @@ def pending():
 
 def leave_a_batch_open(loopback, monkeypatch, **options):
     async def key_refused(*_):
-        return Failure(Action.STOP, "key refused", status=401)
+        return Failure(Action.STOP, "key refused")
 
     with monkeypatch.context() as patch:
         patch.setattr("jevjudge.judges.generative.batch.BatchSdkJudge.collect", key_refused)

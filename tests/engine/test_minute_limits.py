@@ -104,7 +104,7 @@ class Limited(Judge):
         self.refused_at.append(time.monotonic())
         await asyncio.sleep(0.08)
         refusal = Failure(Action.THROTTLE, "rate limit", retry_after=reset if self.says else None)
-        if self.says == "reset" and hasattr(refusal, "wait_is_reset"):
+        if self.says == "reset":
             refusal.wait_is_reset = True
         return [refusal]
 
@@ -140,6 +140,13 @@ def test_a_run_takes_within_a_fifth_of_the_least_time(run, kind, says, size, req
     assert answered == requests
     assert seconds <= 1.2 * (judge.limit.least(requests) + latency)
     assert len(judge.refused_at) <= 600 * seconds / MINUTE + requests / 5
+
+
+@pytest.mark.parametrize("says", [None, "reset", "retry after"])
+def test_slow_replies_under_a_sliding_limit_do_not_drag_the_pace_down(run, says):
+    last_minute = 200 / Limited.concurrency * 10
+    answered, seconds = run(Limited(Sliding(200), says, latency=10), 800)
+    assert answered == 800 and seconds <= 1.2 * (3 * MINUTE + last_minute)
 
 
 @pytest.mark.parametrize("concurrency", [4, 64])

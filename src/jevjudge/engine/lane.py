@@ -332,7 +332,8 @@ class Lane:
     def _retry(self, job: Job, failure: Failure) -> None:
         if failure.action is Action.THROTTLE:
             job.throttles += 1
-            self._pacer.refused(None if failure.wait_is_reset else failure.retry_after)
+            if not self._window.has_reopened:
+                self._pacer.refused(None if failure.wait_is_reset else failure.retry_after)
             self._window.refused(
                 job.sent_at, time.monotonic(), wait=failure.retry_after, is_reset=failure.wait_is_reset
             )

@@ -6,6 +6,7 @@ import math
 _REFUSALS_TO_CLOSE = 8
 _SECONDS_TO_CLOSE = 1.0
 LONG_WAIT = 2.0
+_LONG_CLOSURE = 10.0
 _SENDS_KEPT = 4096
 _GAP_SHARE, _SHORTEST_GAP, _LONGEST_GAP = 1 / 30, 0.25, 8.0
 _GAP_SHARE_OF_RESET = 1 / 20
@@ -21,6 +22,8 @@ class LimitWindow:
 
     def __init__(self, slots: int) -> None:
         self.closed = False
+        self.has_reopened = False
+        """The limit has come back after a long closure, so it counts by a window, and no slower pace helps."""
         self._refusals_to_close = min(_REFUSALS_TO_CLOSE, slots)
         self._unrefused: list[float] = []
         self._refused: list[float] = []
@@ -44,6 +47,7 @@ class LimitWindow:
             self._next_probe = now + self._step
             self._step /= 2
             self.closed = self._step >= _LAST_STEP
+            self.has_reopened |= not self.closed and now - self._closed_at >= _LONG_CLOSURE
         self._unrefused.append(now)
         if len(self._unrefused) > 2 * _SENDS_KEPT:
             del self._unrefused[:-_SENDS_KEPT]
