@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from jevjudge.routing.columns import UNANSWERED, Ask, Batch, Ints, Mask, Routed, Strong
+from jevjudge.routing.columns import UNANSWERED, Ask, Batch, Floats, Ints, Mask, Routed, Strong
 from jevjudge.routing.draws import uniforms
 from jevjudge.routing.evidence import CROSS_FITTED, Evidence, gather, verdict_scores
 from jevjudge.routing.predictor import Predictor
@@ -88,7 +88,9 @@ class Sampler:
             need = self._need if urgent is None else np.where(urgent, _AHEAD_OF_ALL, self._need)
             entry = self._uniform[candidates] / need[candidates]
             order = np.argpartition(entry, count)
-            self._chance = np.maximum(self._chance, np.minimum(entry[order[count]] * need, 1))
+            first_left_out = float(entry[order[count]])
+            reached: Floats = np.minimum(first_left_out * need, 1)
+            self._chance = np.maximum(self._chance, reached)
             candidates = candidates[order[:count]]
         else:
             self._chance[:] = 1

@@ -33,7 +33,8 @@ def summarise(
     by_rubric = {each.docket.table.rubric.name: each.to_dict(settings) for each in findings}
     found = next(iter(by_rubric.values())) if len(dockets) == 1 else _over_rubrics(by_rubric)
     complete = all(each.complete for each in findings)
-    notes, cautions = list(warnings), []
+    notes = list(warnings)
+    cautions: list[str] = []
     for each, part in zip(findings, by_rubric.values(), strict=True):
         docket = each.docket
         prefix = f"{docket.table.rubric.name}: " * (len(dockets) > 1)

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from jevjudge.core.errors import InputError
 from jevjudge.inputs.values import MAX_DOCUMENT_SIZE, MAX_ROW_SIZE, MEGABYTE
@@ -77,8 +77,8 @@ class Gunzipped(io.RawIOBase):
         self._start(stream)
 
     def _start(self, stream: IO[bytes]) -> None:
-        self._source: Any = _Measured(stream)
-        self._contents = gzip.GzipFile(fileobj=self._source)
+        self._source = _Measured(stream)
+        self._contents = gzip.GzipFile(fileobj=cast(IO[bytes], self._source))
         self._values = ValueCounter()
 
     @property
