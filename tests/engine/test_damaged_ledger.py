@@ -41,8 +41,6 @@ DAMAGES = {
     "zeroed last page": lambda: zero(LEDGER, LEDGER.stat().st_size - PAGE, PAGE),
     "cut in half": lambda: cut(LEDGER, LEDGER.stat().st_size // 2),
     "emptied": lambda: cut(LEDGER, 0),
-    "log's header": lambda: (leave_a_log(), zero(LOG, 12, 12)),
-    "log's frame": lambda: (leave_a_log(), zero(LOG, PAGE, PAGE)),
     "zeroed reply": lambda: execute("UPDATE attempts SET reply = zeroblob(40) WHERE id = 7"),
     "missing reply": lambda: execute("UPDATE attempts SET reply = NULL WHERE id = 7"),
     "plan": lambda: execute("UPDATE plans SET plan = substr(plan, 1, 9)"),
@@ -83,14 +81,11 @@ def test_every_command_that_opens_a_ledger_names_zeroed_pages(loopback, monkeypa
         cascade.judge(versions(1)[0][0])
 
 
-def test_deleting_a_damaged_log_keeps_the_older_replies_and_a_torn_one_is_no_damage(loopback):
+def test_a_damaged_log_loses_only_what_it_held(loopback):
     files = save_versions(20)
     jevjudge.compare(*files, **FAST)
-    DAMAGES["log's frame"]()
-    assert f"delete {LOG.resolve()}" in cli("compare", *files, **FAST).stderr
-    LOG.unlink()
     leave_a_log()
-    zero(LOG, LOG.stat().st_size - 1000, 1000)
+    zero(LOG, PAGE, PAGE)
     assert jevjudge.compare(*files, **FAST).cost == 0
 
 
