@@ -25,6 +25,7 @@ def test_replies_that_are_all_cut_off_stop_the_run_until_max_tokens_is_raised(lo
     assert (
         stopped.exit_code == 3 and "--max-tokens 4096" in str(stopped) and "cheap judge" not in str(stopped)
     )
+    assert "resumes" not in str(stopped)
     assert jevjudge.compare(*pairs, **options).summary["stopped"] == stopped.summary["stopped"]
     assert loopback.answered[ASTRA] == bought
     loopback.faults = {}
@@ -87,3 +88,9 @@ def test_a_service_stops_paying_and_takes_the_judge_back_once_it_works(loopback,
         loopback.faults = {}
         monkeypatch.setattr(time, "monotonic", lambda: real_clock() + 3600)
         assert {cascade.judge(row).route for row in rows[290:]} == {"accepted"}
+
+
+def test_a_run_too_small_to_stop_does_not_blame_the_cheap_judge(loopback):
+    break_model(loopback, ASTRA, "truncated")
+    said = str(jevjudge.compare(*versions(38, lead=0.6), **REAL))
+    assert "Invalid strong replies" in said and "cheap judge" not in said

@@ -118,14 +118,15 @@ def http_failure(endpoint: Endpoint, status: int, body: Any, headers: Mapping[st
         case {"metadata": {"flagged_input": _}}:
             words += " flagged"
     fault = _classify(meant, words)
-    return failure(
+    found = failure(
         fault,
         endpoint,
         status,
         code=names[0] if names else "",
         said=message[:2000] if isinstance(message, str) else "",
-        retry_after=_wait(fault, error, headers),
     )
+    found.retry_after, found.wait_is_reset = _wait(fault, error, headers)
+    return found
 
 
 def is_error(reply: dict[str, Any]) -> bool:
@@ -152,12 +153,14 @@ def _classify(status: int, words: str) -> Fault:
     return named or (Fault.REJECTED if status >= 400 else Fault.SERVER)
 
 
-def _wait(fault: Fault, error: dict[str, Any], headers: Mapping[str, str]) -> float | None:
+def _wait(fault: Fault, error: dict[str, Any], headers: Mapping[str, str]) -> tuple[float | None, bool]:
+    """The seconds to wait, and whether that is only the limit's reset, before which room may open."""
     match error:
         case {"metadata": {"headers": dict(quoted)}}:  # OpenRouter's
             headers = {name.lower(): str(value) for name, value in (*quoted.items(), *headers.items())}
     if (asked := retry_after(headers)) is not None:
-        return asked
+        return asked, False
     if delay := re.search(r"'retryDelay': '([\d.]+s)'", str(error.get("details"))):  # Google's
-        return seconds_until(delay[1])
-    return refusal_ends_in(headers) if fault is Fault.RATE_LIMIT else None
+        return seconds_until(delay[1]), False
+    reset = refusal_ends_in(headers) if fault is Fault.RATE_LIMIT else None
+    return reset, reset is not None

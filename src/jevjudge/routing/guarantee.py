@@ -68,6 +68,7 @@ class GuaranteeRule:
         self._drawable = ~(batch.forced | batch.known)[self._rows]
         self._asked = np.zeros(len(rows), dtype=bool)
         self._differs = np.zeros(len(rows), dtype=bool)
+        self._invalid = np.zeros(len(rows), dtype=bool)
         self._owed = ~batch.settled & (batch.forced | batch.known | ~rated)
         self._steps = self._run()
         self._step = next(self._steps)
@@ -75,6 +76,7 @@ class GuaranteeRule:
     def step(self, strong: Strong) -> Ask | Routed:
         while isinstance(self._step, Ask) and (strong.verdict[self._step.rows] != UNANSWERED).all():
             self._differs = self._asked & (strong.verdict != self._batch.verdict)[self._rows]
+            self._invalid = (strong.verdict < 0)[self._rows]
             self._step = next(self._steps)
         return self._step
 
@@ -170,7 +172,10 @@ class GuaranteeRule:
         notes = (
             small_batch_note(self._items, self._tolerance, self._limits.allowed),
             useless_confidence_note(
-                batch.confidence[rows], self._differs, self._asked / rates, self._tolerance
+                batch.confidence[rows],
+                self._differs & ~self._invalid,
+                (self._asked & ~self._invalid) / rates,
+                self._tolerance,
             ),
         )
         return Routed(

@@ -11,6 +11,7 @@ from jevjudge.core.dataset import Dataset
 from jevjudge.engine.health import Outage
 from jevjudge.engine.lane import CapReached
 from jevjudge.engine.session import Session
+from jevjudge.engine.verdict_watch import NoVerdicts
 from jevjudge.judges.base import Judge
 from jevjudge.routing.columns import UNANSWERED
 from jevjudge.workflows.docket import Docket
@@ -87,6 +88,8 @@ def _why_stopped(session: Session, dockets: Sequence[Docket], stopped: str | Non
     """The reason, and what to do about it."""
     if isinstance(session.stop, CapReached):
         return f"{session.stop}. Raise --max-cost to go on from here."
+    if isinstance(session.stop, NoVerdicts):
+        return f"{session.stop}."
     lost = [
         (unit_name(docket.table, unit), cause)
         for docket in dockets

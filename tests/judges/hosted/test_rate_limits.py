@@ -74,3 +74,11 @@ def test_openrouter_quotes_its_headers_in_the_error(server, name):
     metadata = {"headers": limit("", 0, NOW * 1000 + 20_000)}
     server.script = [(429, {"error": {"code": 429, "message": "Slow down.", "metadata": metadata}})]
     assert ask(judge_at(server, name)).retry_after == 20
+
+
+@both_routes
+def test_a_reset_is_told_from_a_wait_that_the_provider_asks_for(server, name):
+    refusal, used_up = {"error": {"message": "Slow down."}}, limit("requests", 0, "30s")
+    server.script = [(429, refusal, used_up), (429, refusal, used_up | {"Retry-After": "3"})]
+    failures = [ask(judge_at(server, name)) for _ in range(2)]
+    assert [(each.retry_after, each.wait_is_reset) for each in failures] == [(30, True), (3, False)]

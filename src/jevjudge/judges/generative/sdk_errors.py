@@ -53,7 +53,7 @@ def sdk_failure(error: Exception, endpoint: Endpoint, headers: Mapping[str, str]
             return failure(fault, endpoint, status)
     if isinstance(status, int):
         found = http_failure(endpoint, status, getattr(error, "body", None), headers)
-        found.retry_after = found.retry_after if wait is None else wait
+        found.retry_after = wait if found.retry_after is None else found.retry_after
         return found
     for kind, fault in _FAULTS_WITHOUT_STATUS.items():
         if isinstance(error, kind):

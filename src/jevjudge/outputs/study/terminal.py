@@ -16,7 +16,7 @@ def study_text(study: Figures, folder: Path | None) -> str:
         lines = _sets(study) if "sets" in study else _judges(study) + _advice("All items", study)
         if not study["complete"]:
             lines.append(
-                f"Incomplete: {study['stopped']}. What was paid for is kept, and the same command resumes."
+                f"Incomplete: {study['stopped']}. What was paid for is kept, and the next run reuses it."
             )
         lines.append(f"Cost of this run: {dollars(study['cost_usd'])}.")
     lines += study["notes"]
