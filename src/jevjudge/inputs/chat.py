@@ -41,19 +41,23 @@ FAILED_CALL = {"error": "the call failed"}
 _TYPOGRAPHY = str.maketrans("\u00a0\u2018\u2019\u201c\u201d", " ''\"\"")
 _PROMPT_STARTS = (*written.STARTS, "<|start|>")
 _ANSWER_STARTS = (*written.STARTS, *harmony.TEXT_STARTS)
-_PROMPT_INITIALS, _ANSWER_INITIALS = ({start[0] for start in s} for s in (_PROMPT_STARTS, _ANSWER_STARTS))
+_INITIALS = frozenset(start[0] for start in _PROMPT_STARTS + _ANSWER_STARTS)
 _LIKE_MESSAGES = re.compile(r"""[\[{\s]++["'](?:role|messages|choices|candidates|lc)["']|\[?\w+Message\(""")
 
 
-def is_plain_prompt(text: str) -> bool:
-    """A quick test that most rows pass: the text surely needs no reading."""
-    return text[:1] not in _PROMPT_INITIALS or not text.startswith(_PROMPT_STARTS)
-
-
-def is_plain_answer(text: str) -> bool:
-    if "<" in text or ("[" in text and "THINK]" in text):
+def is_plain_prompt(value: Json) -> bool:
+    """A quick test that most rows pass: it is text, is not blank, and surely needs no reading."""
+    if type(value) is not str or not value or value.isspace():
         return False
-    return text[:1] not in _ANSWER_INITIALS or not text.startswith(_ANSWER_STARTS)
+    return value[0] not in _INITIALS or not value.startswith(_PROMPT_STARTS)
+
+
+def is_plain_answer(value: Json) -> bool:
+    if type(value) is not str or not value or value.isspace():
+        return False
+    if "<" in value or ("[" in value and "THINK]" in value):
+        return False
+    return value[0] not in _INITIALS or not value.startswith(_ANSWER_STARTS)
 
 
 def question_of(prompt: Json) -> str:
@@ -103,23 +107,21 @@ class Chats:
         """A prompt's or a whole conversation's messages. None for plain text and other data."""
         if isinstance(value, Transcript):
             return value
-        if not isinstance(value, str):
-            return self._counted(read_transcript(value, USER), value)
-        found = self._read_text(value, USER)
-        return self._counted(found, value) if found and found.has(USER) else None
+        found = self._read(value, USER)
+        return (
+            self._counted(found, value) if found and (found.has(USER) or not isinstance(value, str)) else None
+        )
 
     def read_answer(self, value: Json, asked: Messages = ()) -> Transcript:
         """An answer's messages, which may repeat what was `asked`. Other text or data is one message."""
         if isinstance(value, Transcript):
             return value
-        is_text = isinstance(value, str)
-        found = self._read_text(value, ASSISTANT) if is_text else read_transcript(value, ASSISTANT)
-        if found is None or not _is_answer(found, asked, is_text):
+        found = self._read(value, ASSISTANT)
+        if found is None or not _is_answer(found, asked, isinstance(value, str)):
             return self.as_written(value, ASSISTANT)
         if found.is_wrapped and not found.failed:
             self.changes.add(Change.UNWRAPPED)
-        self._counted(found, value)
-        return found
+        return self._counted(found, value)
 
     def as_written(self, value: Json, role: str) -> Transcript:
         """Text or data as one message."""
@@ -127,6 +129,10 @@ class Chats:
             self.changes.add(Change.STRUCTURED)
             return Transcript((Message(role, (Text(orjson.dumps(value).decode()),)),))
         return Transcript((Message(role, tuple(read_data(value))),))
+
+    def _read(self, value: Json, speaker: str) -> Transcript | None:
+        written.refuse_lossy_print(value)
+        return self._read_text(value, speaker) if isinstance(value, str) else read_transcript(value, speaker)
 
     def _read_text(self, text: str, speaker: str) -> Transcript | None:
         """The messages that a text spells. A model can write JSON too, so a doubt leaves the text as it is."""
@@ -146,12 +152,12 @@ class Chats:
             self.changes.add(Change.UNDECODED)
             return None
 
-    def _counted(self, found: Transcript | None, given: Json) -> Transcript | None:
-        if found and isinstance(given, str):
+    def _counted(self, found: Transcript, given: Json) -> Transcript:
+        if isinstance(given, str):
             self.changes.add(Change.DECODED)
-        if found and found.other_answers:
+        if found.other_answers:
             self.changes.add(Change.OTHER_ANSWERS)
-        if found and found.other_keys:
+        if found.other_keys:
             self.changes.add(Change.OTHER_KEYS, *found.other_keys)
         return found
 

@@ -149,14 +149,12 @@ class ItemMaker:
 def _add_plain_text(state: State, fields: Row) -> bool:
     """The quick way, for most rows. False if the prompt or an answer needs reading, or is blank."""
     if "prompt" in fields:
-        prompt = fields["prompt"]
-        if not (type(prompt) is str and prompt and is_plain_prompt(prompt)) or prompt.isspace():
+        if not is_plain_prompt(prompt := fields["prompt"]):
             return False
         state["prompt"] = prompt
     for name in _ANSWERS:
         if name in fields:
-            answer = fields[name]
-            if not (type(answer) is str and answer and is_plain_answer(answer)) or answer.isspace():
+            if not is_plain_answer(answer := fields[name]):
                 return False
             state[name] = answer
     return True

@@ -47,7 +47,8 @@ def pair_state(old: State, new: State, question: Json) -> State:
 def pair(old: Item, new: Item, question: Json) -> Item:
     """`old`, made into the pair."""
     old.state = pair_state(old.state, new.state, question)
-    if failed := [side for side, own in zip(SIDES, (old, new), strict=True) if FAILED_CALLS in own.meta]:
+    if FAILED_CALLS in old.meta or FAILED_CALLS in new.meta:
+        failed = [side for side, own in zip(SIDES, (old, new), strict=True) if FAILED_CALLS in own.meta]
         old.meta[FAILED_CALLS] = ["response" + side for side in failed]
     old.group = _either(old.group, new.group)
     old.cluster = _either(old.cluster, new.cluster)

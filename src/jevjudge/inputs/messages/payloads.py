@@ -15,7 +15,7 @@ def words(text: str) -> frozenset[str]:
 _ARGUMENT_KEYS = ("arguments", "args", "input", "input_parameters", "inputParameters", "parameters")
 _BOOKKEEPING = words(
     """id call_id tool_use_id approval_request_id container_id type status caller created_by execution
-    fingerprint cache_control encrypted_content encrypted_stdout"""
+    fingerprint cache_control encrypted_content encrypted_stdout pending_safety_checks"""
 )
 
 

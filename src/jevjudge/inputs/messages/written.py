@@ -5,9 +5,14 @@ import re
 
 from jevjudge.core.item import Json
 from jevjudge.inputs.messages.payloads import decoded_json
-from jevjudge.inputs.values import MEGABYTE, RowError, plain
+from jevjudge.inputs.values import MEGABYTE, RowError, plain, quoted
 
+_LOSSY_STARTS = (
+    *("sdk_http_response=", "GenerateContentResponse(\n"),
+    *("[ModelRequest(parts=", "ModelResponse(parts=", "ModelResponse(id="),
+)
 STARTS = (
+    *_LOSSY_STARTS,
     *("[", "{", "content="),
     *("AIMessage(", "HumanMessage(", "Message(", "ChatCompletion(", "ChatCompletionMessage(", "Response("),
 )
@@ -17,6 +22,15 @@ _STRING = r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?"""
 # numpy and pydantic's str() separate values with spaces alone.
 _STRING_OR_GAP = re.compile(rf"(?P<string>{_STRING})|(?<=[^\s,:])\s++(?=[\w'\"{{])", re.DOTALL)
 _PRINTED_OBJECT = re.compile(r"additional_kwargs=\{|\bid='|\brole='")
+
+
+def refuse_lossy_print(value: Json) -> None:
+    """Some SDKs print their objects cut short, or with values that cannot be read back."""
+    text = f"[{value[0]}" if isinstance(value, list) and value and isinstance(value[0], str) else value
+    if isinstance(text, str) and text.startswith(_LOSSY_STARTS):
+        raise RowError(
+            f"{quoted(text)} is an SDK's object as Python prints it, which cannot be read. Give it as JSON"
+        )
 
 
 def decoded(text: str) -> Json:
@@ -48,7 +62,7 @@ def _value(node: ast.expr) -> Json:
             return _value(entries)
         case ast.Call(func=ast.Name(id=name), args=[], keywords=keywords):
             fields = {keyword.arg: _value(keyword.value) for keyword in keywords}
-            return {"type": name} | fields if "additional_kwargs" in fields else fields
+            return {"type": name} | fields if name.endswith("Message") else fields
         case ast.Constant(value=value) if value is ...:
             raise ValueError("numpy left some entries out")
     return ast.literal_eval(node)
