@@ -167,7 +167,7 @@ def test_a_folder_or_a_glob_is_its_shards_in_sorted_order(tmp_path):
     assert "mixes .json and .jsonl" in refusal(read_back, tmp_path)
     jsonl(tmp_path / "part-3.jsonl", ROWS[2:])
     expected = f'part-3.jsonl, line 1: duplicate id "x", also on {tmp_path / "part-2.jsonl"}, line 2'
-    assert refusal(read_back, tmp_path / "*.jsonl").endswith(expected)
+    assert expected in refusal(read_back, tmp_path / "*.jsonl")
 
 
 def test_tsv_written_with_no_quoting(tmp_path):

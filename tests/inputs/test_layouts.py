@@ -106,11 +106,11 @@ def test_promptfoo_variants_repeats_and_errors():
     read = pairs(document, old="m0", new="m2")
     assert [(i.state["response_a"], i.state["response_b"]) for i in read] == [
         ("m0 0", "m2 0"),
-        ("m0 1", "m2 1"),
         ("m0 2", ""),
+        ("m0 1", "m2 1"),
     ]
     assert (read[0].state["system"], read[0].state["prompt"]) == ("Be kind", "q0")
-    assert read[0].cluster == read[2].cluster != read[1].cluster
+    assert read[0].cluster == read[1].cluster != read[2].cluster
     assert pairs(document, old="0", new="2") == read
     assert "choose two with --old and --new" in refusal(pairs, document)
     assert "several variants" in refusal(pairs, document, old="chat.json", new="m2")

@@ -224,7 +224,7 @@ def test_what_is_left_out_is_counted():
     image = {"inlineData": {"mimeType": "image/png", "data": "AAAA"}}
     choices = [{"message": assistant(text)} for text in "ab"]
     row = {"prompt": {"messages": [user([{"text": "What?"}, image, image])], "tier": "gold"}}
-    said = notes([row | {"response": {"choices": choices}}])
+    said = " ".join(dataset([row | {"response_a": {"choices": choices}, "response_b": "c"}]).notes)
     assert "not shown to the judges: 2 images" in said
     assert 'left out of 1 value ("tier")' in said
     assert "first of several answers is judged in 1 reply" in said

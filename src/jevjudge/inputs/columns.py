@@ -1,15 +1,14 @@
 """Which column holds which field: common names in any spelling, and `--map`."""
 
-import re
 from collections.abc import Callable, Iterable
-from itertools import takewhile
+from itertools import product, takewhile
 
 from jevjudge.core.errors import UsageError
-from jevjudge.core.item import Json
 from jevjudge.core.rubric import CANDIDATE_LABELS
 from jevjudge.inputs.names import (
     ANSWER_FIELDS,
     ANSWER_WORDS,
+    FALLBACKS,
     FIELDS,
     GENERATED,
     MEANINGS,
@@ -17,7 +16,9 @@ from jevjudge.inputs.names import (
     TRANSCRIPTS,
     spelling,
 )
-from jevjudge.inputs.values import Row, RowError, dig, listed, quoted
+from jevjudge.inputs.options import OPTION
+from jevjudge.inputs.paths import find_column
+from jevjudge.inputs.values import Row, RowError, listed, quoted
 
 EXTRA = "extra:"
 """Marks a field that only a rubric knows, so that one named `label` or `error` means nothing to us."""
@@ -25,12 +26,14 @@ CANDIDATE = "candidate:"
 
 # A wrong pick among these would change verdicts, so two rivals are refused. Elsewhere the first listed wins.
 _NEVER_GUESSED = ANSWER_FIELDS | {"prompt", "reference", "evidence", "gold"}
-_GENERATED = frozenset(map(spelling, ["response", *GENERATED.split()]))
+_GENERATED = frozenset(map(spelling, ["response", *GENERATED.split(), *FALLBACKS["response"].split()]))
+_FALLBACKS = frozenset(map(spelling, " ".join(FALLBACKS.values()).split()))
 _TRANSCRIPTS = frozenset(map(spelling, TRANSCRIPTS.split()))
 _SERIES = ("abcdefghijklmnopqrstuvwxyz", range(len(CANDIDATE_LABELS)), range(1, len(CANDIDATE_LABELS) + 1))
 _THIRD_ANSWERS = frozenset(word + mark for word in ANSWER_WORDS for mark in "c23")
 _MOST_PLANS = 1000
 _PART_OF = {"input": "prompt", "other_evidence": "evidence", "name": "id"}
+_SERIES_OF = {CANDIDATE: "responses", OPTION: "options"}
 
 
 def parse_map(entries: Iterable[str]) -> dict[str, str]:
@@ -58,7 +61,7 @@ class Columns:
             raise UsageError(
                 f"--map: {quoted(unknown[0])} is no field. It takes FIELD=COLUMN, where FIELD is id, prompt, "
                 "response, response_a, response_b, responses, system, evidence, reference, group, cluster, "
-                "gold, variant, or a field that the rubric names"
+                "gold, variant, options, samples, sample, or a field that the rubric names"
             )
         self.mapped = mapped
         self.replaced = set(mapped)
@@ -84,6 +87,7 @@ class Columns:
         self._roles.update(dict.fromkeys(fresh))
         free = [name for name in fresh if spelling(name) not in claimed]
         self._find_candidates(free)
+        self._find_options(free, claimed)
         found: dict[str, list[str]] = {}
         for name in sorted(free, key=lambda name: MEANINGS.get(spelling(name), ("", 0))):
             field = MEANINGS.get(spelling(name), ("", 0))[0]
@@ -111,10 +115,42 @@ class Columns:
                 spelt[name]: CANDIDATE + label for name, label in zip(longest, CANDIDATE_LABELS, strict=False)
             }
 
+    def _find_options(self, names: list[str], claimed: set[str]) -> None:
+        """A column for each option: option_a and option_b, choice_1 and choice_2, or A, B and C."""
+        spelt = {spelling(name): name for name in names if spelling(name) not in self._asked_spellings}
+        if "options" in self.replaced or any(len(name) == 1 for name in claimed):
+            return
+        for word, marks in product(("option", "choice", ""), _SERIES):
+            run = list(takewhile(spelt.__contains__, (f"{word}{mark}" for mark in marks)))
+            if len(run) >= 2 if word else len(run) >= 3 and run[0] == "a":
+                self._roles |= {
+                    spelt[name]: OPTION + label for name, label in zip(run, CANDIDATE_LABELS, strict=False)
+                }
+                return
+
+    def _drop_fallbacks(self, found: dict[str, list[str]], settled: set[str]) -> None:
+        """A name such as `inputs` gives way to any other column that could be the field."""
+        for field in ("reference", "prompt", "response"):
+            names, fields = found.get(field, []), settled | found.keys()
+            fallbacks = [name for name in names if spelling(name) in _FALLBACKS]
+            rivals = [name for name in names if name not in fallbacks]
+            if list(map(spelling, rivals)) == ["answer"] and "reference" not in fields:
+                continue
+            held_elsewhere = {"prompt": {"messages"}, "response": ANSWER_FIELDS - {field}}.get(field, set())
+            if fallbacks and (rivals or field in settled or not fields.isdisjoint(held_elsewhere)):
+                found[field] = rivals
+                if rivals:
+                    self.notes.append(
+                        f"the {field} is the column {quoted(rivals[0])}, not {listed(fallbacks)}"
+                    )
+                else:
+                    del found[field]
+
     def _read_together(self, found: dict[str, list[str]], names: list[str], settled: set[str]) -> None:
         """The columns whose meaning depends on their neighbours."""
         spelt = {spelling(name): name for name in names}
         self._leave_out_transcripts(found, settled, is_claim="claim" in spelt)
+        self._drop_fallbacks(found, settled)
         fields = settled | found.keys()
 
         def reassign(name: str, field: str, role: str) -> None:
@@ -127,9 +163,15 @@ class Columns:
             reassign("context", "evidence", "other_evidence")
         if {"name", "actualoutput"} <= spelt.keys() and "id" not in fields:
             self._roles[spelt["name"]] = "name"
-        has_generated = not _GENERATED.isdisjoint(spelt) or not fields.isdisjoint(
-            ANSWER_FIELDS - {"response"}
-        )
+        ids = list(map(spelling, found.get("id", ())))
+        if "sampleid" in ids and len(ids) > 1 and "sample" not in fields:
+            if ids[0] == "sampleid":
+                reassign(ids[1], "id", "prompt_id")
+            else:
+                reassign("sampleid", "id", "sample")
+        has_generated = not _GENERATED.isdisjoint(
+            map(spelling, found.get("response", ()))
+        ) or not fields.isdisjoint(ANSWER_FIELDS - {"response"})
         if spelt.get("answer") in found.get("response", ()) and has_generated and "reference" not in fields:
             reassign("answer", "response", "reference")
             self.notes.append(
@@ -142,6 +184,8 @@ class Columns:
             found.pop("label", None)
         for field in {"label", "error"}.intersection(self.extra):
             found.pop(field, None)
+        if not self._asked_spellings.isdisjoint(map(spelling, found.get("options", ()))):
+            del found["options"]
 
     def _leave_out_transcripts(
         self, found: dict[str, list[str]], settled: set[str], *, is_claim: bool
@@ -196,7 +240,7 @@ class Columns:
         found: dict[str, list[str]] = {}
         for column, role in self._roles.items():
             if role:
-                field = "responses" if role.startswith(CANDIDATE) else _PART_OF.get(role, role)
+                field = _SERIES_OF.get(role[:-1]) or _PART_OF.get(role, role)
                 found.setdefault(field, []).append(column)
         asked = {
             field.removeprefix(EXTRA): column
@@ -216,14 +260,3 @@ def _ambiguous(field: str, rivals: list[str], names: list[str]) -> RowError:
         f"{' and '.join(map(quoted, rivals))} could each be the {field}; choose with --map {field}=COLUMN. "
         f"The columns are {listed(names)}"
     )
-
-
-def find_column(row: Row, column: str) -> list[Json]:
-    """A list of the column's one value, or an empty list. Dots lead into objects and lists."""
-    if column in row:
-        return [row[column]]
-    if len(alike := [name for name in row if spelling(name) == spelling(column)]) == 1:
-        return [row[alike[0]]]
-    first, *rest = column.split(".")
-    steps = [int(step) if re.fullmatch(r"-?\d{1,9}", step) else step for step in rest]
-    return [dig(row, first, *steps)] if rest and first in row else []

@@ -11,7 +11,7 @@ from jevjudge.core.rubric import Rubric, built_in
 from jevjudge.core.settings import Settings
 from jevjudge.core.spool import Spool
 from jevjudge.inputs.checks import Checker, stated_rubric
-from jevjudge.inputs.joining import Join
+from jevjudge.inputs.joining import IdsDoNotMatch, Join, NeedsGathering
 from jevjudge.inputs.layouts.promptfoo import PROMPTFOO
 from jevjudge.inputs.names import field_named
 from jevjudge.inputs.opening import Opener
@@ -23,8 +23,11 @@ from jevjudge.inputs.values import MissingField, RowError, quoted
 
 
 class _Version(NamedTuple):
-    records: Records
-    stream: Iterator[Record]
+    """A whole source, or the sheet, column or variant of it that is named."""
+
+    source: Any
+    role: str
+    name: str | None
 
 
 def read_comparison(
@@ -33,17 +36,18 @@ def read_comparison(
     """Pairs of `response_a` (old) and `response_b` (new), from two sources or, with `new` None, from one."""
     opener = Opener(settings, rubrics, needs_text)
     if new is not None:
-        return _joined(
-            opener, _version(opener, old, "old", settings.old), _version(opener, new, "new", settings.new)
-        )
+        return _joined(opener, _Version(old, "old", settings.old), _Version(new, "new", settings.new))
     if (settings.old is None) != (settings.new is None):
         raise UsageError("with one file, give both --old and --new")
     source = list(old) if isinstance(old, Iterator) else old
-    records = opener.open(source, "data")
+    records = opener.open(source, "data", settings.old)
     if settings.old is None or settings.new is None:
         return (
             _two_variants(opener, source, records) if records.layout is PROMPTFOO else _pairs(opener, records)
         )
+    versions = _Version(source, "data", settings.old), _Version(source, "data", settings.new)
+    if records.source.has_sheets:
+        return _joined(opener, *versions)
     if records.has_column(settings.old) and records.has_column(settings.new):
         if field_named(settings.old) in ("variant_a", "variant_b") and "response_a" in records.fields_held():
             raise UsageError(
@@ -53,7 +57,7 @@ def read_comparison(
         return _pairs(opener, records)
     if names_its_sides(records):
         return _pairs(opener, records, settings.old, settings.new)
-    return _joined(opener, *(_version(opener, source, "data", name) for name in (settings.old, settings.new)))
+    return _joined(opener, *versions)
 
 
 def _checker(opener: Opener, first: Record, *, joined: bool) -> Checker:
@@ -96,15 +100,15 @@ def _pairs(opener: Opener, records: Records, old: str | None = None, new: str | 
     return dataset
 
 
-def _version(opener: Opener, source: Any, role: str, name: str | None) -> _Version:
-    """One version's answers: a whole source, or the column or variant that is named."""
-    records = opener.open(source, role)
+def _open(opener: Opener, version: _Version) -> tuple[Records, Iterator[Record]]:
+    records = opener.open(version.source, version.role, version.name)
+    name = None if records.source.has_sheets else version.name
     if name is not None:
         records.name = f"{records.source.name} ({name})"
     if name is not None and records.has_column(name):
         records.read_with(opener.reader(response=name))
         name = None
-    return _Version(records, opener.stream(records, name))
+    return records, opener.stream(records, name, joined=True)
 
 
 def _two_variants(opener: Opener, source: Any, records: Records) -> Dataset:
@@ -114,28 +118,58 @@ def _two_variants(opener: Opener, source: Any, records: Records) -> Dataset:
         choices = "; ".join(f"{position} is {name}" for position, name in variants.items())
         remedy = "choose two with --old and --new" if len(variants) > 2 else "give a second file"
         raise InputError(f"{records.source.name}: a comparison needs two variants; {remedy}. Here {choices}")
-    dataset = _joined(opener, *(_version(opener, source, "data", position) for position in "01"))
+    dataset = _joined(opener, *(_Version(source, "data", position) for position in "01"))
     dataset.notes.insert(0, f"Old is {variants['0']} and new is {variants['1']}; --old 1 --new 0 swaps them.")
     return dataset
 
 
-def _joined(opener: Opener, *versions: _Version) -> Dataset:
+def _joined(opener: Opener, *versions: _Version, by_prompt: bool = False, gather: bool = False) -> Dataset:
+    """Most files are joined in one pass. Some show on the way that they must be read again, another way."""
+    opener.start_again()
+    (old, olds), (new, news) = (_open(opener, version) for version in versions)
+    join = Join(old, new, opener.settings.missing, by_prompt=by_prompt, gather=gather)
+    try:
+        return _checked_pairs(opener, join, olds, news)
+    except NeedsGathering:
+        if not join.can_start_again:
+            raise
+    except IdsDoNotMatch as mismatch:
+        if not join.can_start_again:
+            raise
+        return _joined_on_the_prompt(opener, versions, mismatch)
+    return _joined(opener, *versions, by_prompt=by_prompt, gather=True)
+
+
+def _joined_on_the_prompt(opener: Opener, versions: tuple[_Version, ...], mismatch: IdsDoNotMatch) -> Dataset:
+    try:
+        dataset = _joined(opener, *versions, by_prompt=True)
+    except InputError:
+        raise mismatch from None
+    paired = {item.id for item in dataset.items if "missing" not in item.meta}
+    # A question that is nowhere in the other file was edited, not moved.
+    if 2 * len(paired) < len(dataset.items) or (mismatch.moved and paired.isdisjoint(mismatch.moved)):
+        raise mismatch from None
+    reason = "are only positions" if mismatch.moved else "differ between old and new"
+    dataset.notes.insert(0, f"The ids {reason}, so the rows are joined on the prompt.")
+    return dataset
+
+
+def _checked_pairs(opener: Opener, join: Join, olds: Iterator[Record], news: Iterator[Record]) -> Dataset:
     opener.check_map()
-    old, new = versions
-    first = next(old.stream)
+    old, new = join.sides
+    first = next(olds)
     checker = _checker(opener, first, joined=True)
-    olds = _answers(old.records, chain([first], old.stream), checker, opener.needs_text)
-    news = _answers(new.records, new.stream, checker, opener.needs_text)
+    olds = _answers(old, chain([first], olds), checker, opener.needs_text)
+    news = _answers(new, news, checker, opener.needs_text)
     is_pairwise = all(rubric.is_pairwise for rubric in checker.rubrics)
-    join, items = Join(old.records, new.records, opener.settings.missing), Spool()
-    old_numbers, new_numbers = array("q"), array("q")
+    items, old_numbers, new_numbers = Spool(), array("q"), array("q")
     for item, old_number, new_number in join.pairs(olds, news):
         try:
             checker.check_fields(item.state)
         except MissingField as error:
             if error.side == "_b" or not old_number:
-                raise new.records.error(new_number, error) from None
-            raise old.records.error(old_number, error) from None
+                raise new.error(new_number, error) from None
+            raise old.error(old_number, error) from None
         if is_pairwise and item.gold is None:
             item.gold = item.meta.get("gold_b")
         set_aside_if_old_failed(item)
@@ -143,11 +177,14 @@ def _joined(opener: Opener, *versions: _Version) -> Dataset:
         items.append(item)
         old_numbers.append(old_number)
         new_numbers.append(new_number)
+    if {old.lists_are_samples, new.lists_are_samples} == {True, False}:
+        raise InputError(
+            f"{old.name} and {new.name} hold lists of texts, which look like samples in one and like one answer "
+            "in the other. For samples use --map samples=COLUMN, and for one answer --map samples="
+        )
     notes = opener.notes(*join.notes(), *checker.notes())
-    rows = old.records.positions(old_numbers), new.records.positions(new_numbers)
-    return Dataset(
-        items, checker.rubrics, [old.records.name, new.records.name], notes, opener.columns(), *rows
-    )
+    rows = old.positions(old_numbers), new.positions(new_numbers)
+    return Dataset(items, checker.rubrics, [old.name, new.name], notes, opener.columns(), *rows)
 
 
 def _answers(

@@ -16,6 +16,15 @@ GENERATED = """prediction generation actual_output model_output model_response g
 """Names that can only mean what a model wrote."""
 TRANSCRIPTS = "traj trajectory transcript contents dialog dialogue message_history chat_messages"
 """Names that may hold the whole conversation, but are often only a log beside the prompt and the response."""
+FALLBACKS = {
+    "prompt": "inputs user_question question_text prompt_text input_text request",
+    "response": """actual_response actual_answer actual_result generated_response generated_output predicted_answer
+        ai_response ai_answer bot_response llm_output llm_answer model_reply response_text output_text outputs
+        predictions""",
+    "reference": """reference_output reference_outputs reference_response expected_result golden_answer ideal_answer
+        ideal_response targets expectations""",
+}
+"""Names that count only where no other column could be the field."""
 
 _ALIASES = {
     "id": """custom_id uid pair_id sample_id example_id item_id test_id case_id question_id prompt_id
@@ -27,6 +36,10 @@ _ALIASES = {
     "responses": "candidates completions",
     "messages": f"conversation conversations chat {TRANSCRIPTS}",
     "tools": "tool_definitions functions available_tools",
+    "samples": "generations sampled_responses",
+    "sample": """sample_index sample_idx sample_number sample_num sample_no completion_id repetition_number
+        repetition repeat rep trial trial_index epoch attempt rollout rollout_id run run_index seed""",
+    "options": "choices answer_choices answer_options",
     "system": "system_prompt system_message",
     "evidence": """retrieved_contexts retrieval_context contexts context knowledge documents document passages
         passage""",
@@ -45,6 +58,21 @@ _OTHER_FIELDS = """cluster label labels judgments meta task chosen rejected turn
     conversation_b tools_called"""
 FIELDS = frozenset({*_ALIASES, *STATE_FIELDS, *_OTHER_FIELDS.split()})
 
+# What a layout may put among a row's fields.
+LEFT_OUT = "left out"
+"""The one field of a row that gives no item. It names the kind of row, such as "child spans"."""
+CHANGES = "changes"
+"""A list of what was done to a row, each worded to stand before a count."""
+PATHS = "paths"
+"""Where this row's fields came from, if that is not the same in every file."""
+MIXED_REASONING = "mixed reasoning"
+"""The answer starts with reasoning whose end is not marked. The value says how to avoid that."""
+
+_RUN_IDS = frozenset(
+    thing + "id"
+    for thing in ("session", "conversation", "thread", "chat", "request", "trace", "run", "correlation")
+)
+
 
 @lru_cache(4096)
 def spelling(name: str) -> str:
@@ -55,7 +83,7 @@ def spelling(name: str) -> str:
 MEANINGS = {
     spelling(alias): (field, rank)
     for field in FIELDS
-    for rank, alias in enumerate([field, *_ALIASES.get(field, "").split()])
+    for rank, alias in enumerate([field, *_ALIASES.get(field, "").split(), *FALLBACKS.get(field, "").split()])
 }
 """A spelling's field, and its rank among that field's names."""
 
@@ -64,3 +92,8 @@ def field_named(column: str) -> str | None:
     """The field that a column of this name usually holds."""
     meaning = MEANINGS.get(spelling(column))
     return meaning[0] if meaning else None
+
+
+def is_run_id(name: str) -> bool:
+    """Whether a key of this name holds an id that is made anew in each run."""
+    return spelling(name) in _RUN_IDS

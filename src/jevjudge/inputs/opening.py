@@ -1,15 +1,23 @@
 """The sources of one reading, with the settings that they share."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from jevjudge.core.errors import InputError
-from jevjudge.core.rubric import Rubric
+from jevjudge.core.rubric import Rubric, built_in
 from jevjudge.core.settings import Settings
 from jevjudge.inputs.questions import Questions, with_questions
-from jevjudge.inputs.records import Record, Records, RowReader
-from jevjudge.inputs.values import quoted
+from jevjudge.inputs.records import SAMPLE_ROWS, Record, Records, RowReader
+from jevjudge.inputs.samples import Splitter, by_index
+from jevjudge.inputs.tidying import (
+    as_calls,
+    has_input,
+    holds_calls,
+    with_named_references,
+    without_position_names,
+)
+from jevjudge.inputs.values import NumberedRows, quoted
 
 
 class Opener:
@@ -21,17 +29,40 @@ class Opener:
             self._questions = Questions(self.open(settings.prompts, "prompts"))
             self._streamed.append(self._questions.records)
 
-    def open(self, source: Any, role: str) -> Records:
-        return Records(source, self.reader(), role)
+    def open(self, source: Any, role: str, sheet: str | None = None) -> Records:
+        return Records(source, self.reader(), role, sheet)
 
     def reader(self, **mapped: str) -> RowReader:
         return RowReader(self.settings, self.rubrics, self.needs_text, mapped)
 
-    def stream(self, records: Records, variant: str | None = None) -> Iterator[Record]:
-        """A source's items, or one variant's, each with its question."""
+    def stream(
+        self, records: Records, variant: str | None = None, *, joined: bool = False
+    ) -> Iterator[Record]:
+        """A source's items, or one variant's, each with its question. `joined` says that it is one of two."""
         self._streamed.append(records)
+        return records.items(self._rows(records, variant, joined))
+
+    def _rows(self, records: Records, variant: str | None, joined: bool) -> NumberedRows:
+        """A row for each answer. The first rows tell which steps the file needs."""
         rows = records.of_variant(records.fields(), variant)
-        return records.items(with_questions(records, rows, self._questions))
+        head = list(islice(rows, SAMPLE_ROWS))
+        rows, held = chain(head, rows), set(chain.from_iterable(fields for _, fields in head))
+        if "name" in held:
+            rows = without_position_names(records, rows)
+        if holds_calls(records):
+            may_drop = (
+                self.needs_text and not self._questions and any(has_input(fields) for _, fields in head)
+            )
+            rows = as_calls(records, rows, may_drop=may_drop, needs_input=not joined)
+        if not held.isdisjoint(("sample", "prompt_id")):
+            rows = by_index(records, rows)
+        rows = with_named_references(records, with_questions(records, rows, self._questions))
+        takes_candidates = not joined and any(r.is_best_of for r in self.rubrics or [built_in("best-of")])
+        yield from Splitter(records, takes_candidates=takes_candidates).split(rows)
+
+    def start_again(self) -> None:
+        """Forget the sources that were streamed, but for the question file."""
+        del self._streamed[bool(self._questions) :]
 
     def check_map(self) -> None:
         """Each column that `--map` names is in one of the sources."""

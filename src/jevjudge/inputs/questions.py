@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from jevjudge.core.item import Item, Json
 from jevjudge.core.spool import Spool
 from jevjudge.inputs.chat import FAILED_CALL, digest, question_of, user_turns
-from jevjudge.inputs.names import ANSWER_FIELDS, spelling
+from jevjudge.inputs.names import ANSWER_FIELDS, CHANGES, spelling
 from jevjudge.inputs.records import Records
 from jevjudge.inputs.values import NumberedRows, Row, RowError, as_name, listed, quoted, shared_length
 
-_ASKING = frozenset({"prompt", "input", "messages", "turns"})
+_ASKING = frozenset({"prompt", "input", "messages", "turns", "details"})
 _NOT_SHARED = ANSWER_FIELDS | {
     "id",
     "name",
@@ -19,6 +19,11 @@ _NOT_SHARED = ANSWER_FIELDS | {
     "judgments",
     "tools_called",
     "replies",
+    "samples",
+    "sample",
+    "repeat",
+    "trace_id",
+    CHANGES,
 }
 
 

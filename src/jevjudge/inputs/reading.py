@@ -16,7 +16,9 @@ from jevjudge.inputs.chat import digest, question_of
 from jevjudge.inputs.checks import Checker, infer_rubric, stated_rubric
 from jevjudge.inputs.fields import NO_ID
 from jevjudge.inputs.opening import Opener
+from jevjudge.inputs.options import first_position, name_reference
 from jevjudge.inputs.records import Record, Records, RowReader, id_key, require_id
+from jevjudge.inputs.samples import DUPLICATE_REMEDY, name_sample
 from jevjudge.inputs.sources import Source
 from jevjudge.inputs.values import Row, RowError, plain, quoted
 
@@ -38,7 +40,9 @@ def item_from(
     reader.columns.keep_usual_names(row.__contains__)
     try:
         fields = reader.only_fields(plain(row))
-        item = reader.maker.make(fields)
+        if (start := first_position([fields])) is not None:
+            name_reference(fields, start)
+        item = reader.make(fields, Counter())
         reader.maker.check_answered()
         checker = Checker(rubrics or [infer_rubric(item, fields, list(row))], needs_text=needs_text)
         checker.check_fields(item.state)
@@ -108,6 +112,8 @@ class _Ids:
 
     def enter(self, record: Record) -> None:
         item = record.item
+        if "repeat" in record.fields:
+            name_sample(record)
         if item.id == NO_ID:
             if self._expected:
                 require_id(record)
@@ -117,7 +123,7 @@ class _Ids:
                 item.id = f"{item.id}:{self._repeats[item.id] + 1}"
         if (key := id_key(item)) in self._numbers:
             raise RowError(
-                f"duplicate id {quoted(item.id)}, also on {self._source.place(self._numbers[key])}"
+                f"duplicate id {quoted(item.id)}, also on {self._source.place(self._numbers[key])}{DUPLICATE_REMEDY}"
             )
         self._numbers[key] = record.number
 

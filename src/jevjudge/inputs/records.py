@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -15,17 +15,22 @@ from jevjudge.core.item import Item, Json
 from jevjudge.core.rubric import Rubric
 from jevjudge.core.settings import Settings
 from jevjudge.inputs.cells import decode_cells
-from jevjudge.inputs.chat import Chats, digest
-from jevjudge.inputs.columns import Columns, find_column, parse_map
+from jevjudge.inputs.chat import FAILED_CALL, Chats, digest
+from jevjudge.inputs.columns import Columns, parse_map
 from jevjudge.inputs.fields import ItemMaker
 from jevjudge.inputs.layouts import LAYOUT_COLUMNS, Layout, recognise
-from jevjudge.inputs.layouts.layout import CHANGES, LEFT_OUT, PATHS
-from jevjudge.inputs.names import ANSWER_FIELDS, field_named
+from jevjudge.inputs.names import ANSWER_FIELDS, CHANGES, LEFT_OUT, MIXED_REASONING, PATHS, field_named
+from jevjudge.inputs.options import OPTION, add_options, add_to_prompt
+from jevjudge.inputs.paths import find_column
 from jevjudge.inputs.sources import Source
 from jevjudge.inputs.values import MissingField, NumberedRows, Row, RowError, as_name, listed, quoted
+from jevjudge.inputs.wrappers import opened_fields
 
-_SAMPLE_ROWS = 100
+SAMPLE_ROWS = 100
+"""How many rows are looked at to tell what kind of file it is."""
+_RARE = frozenset({CHANGES, MIXED_REASONING, "details", "options", OPTION + "A"})
 _VARIANTS_SHOWN = 100
+_REPLACED_TOO = {"prompt": "details", "samples": "response"}
 _KEPT_BESIDE_A_LAYOUT = {"category": "group", "model_a": "variant_a", "model_b": "variant_b"} | {
     name: name for name in ("group", "cluster", "gold", "evidence", "reference", "judgments")
 }
@@ -36,6 +41,8 @@ class Record:
     number: int
     item: Item
     fields: Row
+    others: Sequence[Record] = ()
+    """In a join, the further samples of the same prompt."""
 
 
 def id_key(item: Item) -> bytes:
@@ -44,8 +51,8 @@ def id_key(item: Item) -> bytes:
 
 
 def require_id(record: Record) -> None:
-    """For a row with no id among rows that have one. Only DeepEval's `name` may be left out."""
-    if "name" not in record.fields:
+    """For a row with no id among rows that have one. DeepEval's `name` and a trace's example may be left out."""
+    if record.fields.keys().isdisjoint(("name", "trace_id")):
         raise RowError("it has no id, though the first row has one")
 
 
@@ -63,13 +70,36 @@ class RowReader:
         self.columns = Columns(parse_map(settings.map) | (mapped or {}), dict.fromkeys(named))
         self.chats = Chats(settings)
         self.maker = ItemMaker(self.chats, self.columns.extra, needs_text=needs_text)
+        self._keeps_thinking = settings.keep_thinking
+
+    def make(self, fields: Row, counts: Counter[str]) -> Item:
+        """The row's item. What was changed is added to `counts`."""
+        item = self.maker.make(fields)
+        if _RARE.isdisjoint(fields):
+            return item
+        if MIXED_REASONING in fields and not self._keeps_thinking:
+            raise RowError(
+                "its answer starts with reasoning of several paragraphs, and nothing marks where that ends; "
+                f"{fields[MIXED_REASONING]}, or show it to the judges with --keep-thinking"
+            )
+        counts.update(fields.get(CHANGES, ()))
+        if fields.get("details"):
+            add_to_prompt(item, fields["details"])
+        if add_options(item, fields):
+            counts["questions whose options were added to the prompt"] += 1
+        return item
 
     def is_column(self, name: str) -> bool:
         return name in LAYOUT_COLUMNS or name == "state" or self.columns.is_column(name)
 
     def layout_of(self, row: Row) -> Layout | None:
-        """Naming the answers' columns says that the rows are plain."""
-        return recognise(row) if ANSWER_FIELDS.isdisjoint(self.columns.replaced) else None
+        """Naming the answers' columns says that the rows are plain, unless they are spans."""
+        layout = recognise(row)
+        return (
+            layout
+            if layout and (layout.holds_spans or ANSWER_FIELDS.isdisjoint(self.columns.replaced))
+            else None
+        )
 
     def converted(self, row: Row, layout: Layout) -> list[Row]:
         if LEFT_OUT in row:
@@ -85,7 +115,7 @@ class RowReader:
         merged = (
             kept | {k: v for k, v in fields.items() if v is not None or k not in kept} for fields in converted
         )
-        return [{k: v for k, v in fields.items() if k not in replaced} | asked for fields in merged]
+        return [_with_mapped(fields, asked, replaced) for fields in merged]
 
     def only_fields(self, row: Json) -> Row:
         """The fields of a row that stands alone."""
@@ -93,15 +123,36 @@ class RowReader:
             raise RowError(f"expected named fields, not {quoted(row)}")
         row = _flattened(row)
         if (layout := self.layout_of(row)) is None:
-            return self.columns.pick(row)
+            fields = self.columns.pick(row)
+            is_call = not {"input", "inputs"}.isdisjoint(row)
+            return (
+                opened_fields(fields, self.columns.replaced, is_trace="outputs" in row) if is_call else fields
+            )
         found = [
             fields for _, row in layout.prepare(iter([(1, row)])) for fields in self.converted(row, layout)
         ]
-        if found and LEFT_OUT in found[0]:
+        if found and all(LEFT_OUT in fields for fields in found):
             raise RowError(f"{found[0][LEFT_OUT]} cannot be judged")
+        found = [fields for fields in found if LEFT_OUT not in fields]
+        found = [
+            fields | {"response": sample} if "samples" in fields else fields
+            for fields in found
+            for sample in fields.get("samples") or [None]
+        ]
         if len(found) != 1:
             raise RowError(f"it holds {len(found)} items; pass it to grade, in a list")
         return found[0]
+
+
+def _with_mapped(fields: Row, asked: Row, replaced: set[str]) -> Row:
+    """A layout's fields, with those that `--map` names in their place."""
+    if not (asked or replaced):
+        return fields
+    dropped = replaced | {_REPLACED_TOO[name] for name in _REPLACED_TOO.keys() & asked}
+    mapped = {name: value for name, value in fields.items() if name not in dropped} | asked
+    if fields.get("response") is FAILED_CALL and "response" in asked:
+        mapped["response"] = FAILED_CALL
+    return mapped
 
 
 def _flattened(row: Row) -> Row:
@@ -117,16 +168,18 @@ class Records:
     Attributes:
         name: The source's name, with the variant or column if one was chosen.
         counts: How many rows were changed or left out, by what is to be said of them.
+        lists_are_samples: Whether a list of texts in `response` is samples or one answer, once that is known.
     """
 
-    def __init__(self, given: Any, reader: RowReader, role: str) -> None:
-        self.source = Source(given, reader.is_column, role)
+    def __init__(self, given: Any, reader: RowReader, role: str, sheet: str | None = None) -> None:
+        self.source = Source(given, reader.is_column, role, sheet)
         self.name = self.source.name
         self.counts: Counter[str] = Counter()
+        self.lists_are_samples: bool | None = None
         self._numbers = array("q")
         self._paths: dict[str, str] = {}
         rows = self.source.rows()
-        sample = list(islice(rows, _SAMPLE_ROWS))
+        sample = list(islice(rows, SAMPLE_ROWS))
         if not sample:
             raise InputError(f"{self.source.name}: there are no rows")
         self._rows: NumberedRows = chain(sample, rows)
@@ -211,13 +264,11 @@ class Records:
 
     def items(self, rows: NumberedRows) -> Iterator[Record]:
         """At least one record."""
-        maker, number = self.reader.maker, 0
+        make, counts, number = self.reader.make, self.counts, 0
         try:
             for number, fields in rows:
-                if CHANGES in fields:
-                    self.counts.update(fields[CHANGES])
-                yield Record(number, maker.make(fields), fields)
-            maker.check_answered()
+                yield Record(number, make(fields, counts), fields)
+            self.reader.maker.check_answered()
         except RowError as error:
             raise self.error(number, error) from None
         if not number:

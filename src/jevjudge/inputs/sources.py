@@ -32,15 +32,23 @@ class Source:
 
     Attributes:
         flat: Whether cells hold only text, so that lists come written out. Known once a row is read.
+        has_sheets: Whether several sheets hold rows, so that `sheet` chose one. Known at the same time.
     """
 
-    def __init__(self, given: Any, is_column: IsColumn, role: str = "data") -> None:
+    def __init__(self, given: Any, is_column: IsColumn, role: str = "data", sheet: str | None = None) -> None:
         self._given, self._is_column = given, is_column
         self._is_named = isinstance(given, str | os.PathLike)
         self.name = printable(plain(os.fspath(given))) if self._is_named else role
-        self.flat = False
+        self.flat = self.has_sheets = False
+        self._sheet = sheet
         self._unit = "row"
         self._shards: list[Source] = []
+
+    def can_be_read_again(self) -> bool:
+        if not self._is_named:
+            return not isinstance(self._given, Iterator)
+        path = Path(self._given).expanduser()
+        return not (path.is_fifo() or path.is_char_device() or path.is_socket())
 
     def where(self, number: int) -> str:
         return self.place(number) if self._shards else f"{self.name}, {self.place(number)}"
@@ -169,7 +177,10 @@ class Source:
         if "header.json" in members or "_journal/start.json" in members:
             return enumerate(archives.inspect_samples(stream, self.name), 1)
         self.flat = True
-        return sheet_rows(stream, self.name, self._is_column)
+        rows, self.has_sheets = sheet_rows(stream, self.name, self._is_column, self._sheet)
+        if self.has_sheets:
+            self.name = f"{self.name} ({self._sheet})"
+        return rows
 
     def _json(self, values: Iterator[tuple[int, Json]]) -> NumberedRows:
         head = list(islice(values, 2))

@@ -75,7 +75,7 @@ def _plain_object(value: object, depth: int) -> Json:
         return value.decode(errors="backslashreplace")
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
-    for method in ("tolist", "model_dump"):
+    for method in ("tolist", "model_dump", "to_dict", "as_dict", "dict"):
         if hasattr(value, method):
             return plain(getattr(value, method)(), depth + 1)
     return plain(str(value))

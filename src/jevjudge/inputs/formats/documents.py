@@ -14,7 +14,19 @@ _ROWS_AT = (
         (name,)
         for name in ("results", "samples", "testCases", "test_cases", "goldens", "data", "rows", "items")
     ),
-    ("contents",),
+    *(
+        (name,)
+        for name in (
+            "contents",
+            "outputs",
+            "predictions",
+            "generations",
+            "inputs",
+            "traces",
+            "runs",
+            "events",
+        )
+    ),
 )
 
 
@@ -25,6 +37,8 @@ def wrapped_rows(document: Row, is_column: IsColumn) -> Iterable[Json] | None:
             return None if "prompt" in document and "response" in document else rows
     if _is_list_of(str, document.get("columns")) and _is_list_of(list, document.get("data")):
         return (dict(zip(document["columns"], cells, strict=False)) for cells in document["data"])
+    if isinstance(dig(document, "data", "spans"), list):
+        return None
     parts = list(document.values())
     if len(parts) > 1 and any(map(is_column, document)) and (rows := _by_column(document)):
         return rows
@@ -37,8 +51,34 @@ def wrapped_rows(document: Row, is_column: IsColumn) -> Iterable[Json] | None:
     return None
 
 
+_SETTINGS = (
+    "options",
+    "sample",
+    "samples",
+    "seed",
+    "run",
+    "epoch",
+    "trial",
+    "repeat",
+    "repetition",
+    "attempt",
+    "request",
+)
 _DESCRIBE_A_FILE = frozenset(
-    {"model", "version", "task", "meta", "metadata", "dataset", "id", "name", "source", "tools", "functions"}
+    {
+        "model",
+        "version",
+        "task",
+        "meta",
+        "metadata",
+        "dataset",
+        "id",
+        "name",
+        "source",
+        "tools",
+        "functions",
+        *_SETTINGS,
+    }
 )
 
 

@@ -80,8 +80,10 @@ def _cells(lines: Iterator[str], delimiter: str, name: str, *, spaced: bool) -> 
         yield start, cells
 
 
-def sheet_rows(stream: IO[bytes], name: str, is_column: IsColumn) -> NumberedRows:
-    """The rows of the workbook's one sheet of data."""
+def sheet_rows(
+    stream: IO[bytes], name: str, is_column: IsColumn, wanted: str | None
+) -> tuple[NumberedRows, bool]:
+    """The rows of the one sheet of data or else of the `wanted` one, and whether there are several."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -92,11 +94,20 @@ def sheet_rows(stream: IO[bytes], name: str, is_column: IsColumn) -> NumberedRow
         raise InputError(f"{name}: not a readable workbook ({error})") from None
     found = {title: _find_header(cells[:_HEADER_WITHIN], is_column) for title, cells in sheets.items()}
     ranked = sorted(found, key=lambda title: found[title][0], reverse=True)
-    if len(tables := [title for title in ranked if found[title][0][0] >= 2]) > 1:
-        raise InputError(f"{name}: the sheets {' and '.join(map(quoted, tables))} each hold rows; keep one")
-    for title in ranked[:1]:
-        cells = _sheet_cells(sheets[title], name)
-        yield from _under_header(islice(cells, found[title][1], None), f"{name}, row")
+    tables = [title for title in found if found[title][0][0] >= 2]
+    if len(tables) > 1:
+        ranked = [title for title in found if wanted and title.strip().casefold() == wanted.casefold()]
+        if not ranked:
+            problem = f"no sheet is named {quoted(wanted)}, and " if wanted else ""
+            raise InputError(
+                f"{name}: {problem}the sheets {' and '.join(map(quoted, tables))} each hold rows; keep one, "
+                "or compare two with --old SHEET --new SHEET"
+            )
+        name = f"{name} ({wanted})"
+    if not ranked:
+        return iter(()), False
+    cells = islice(_sheet_cells(sheets[ranked[0]], name), found[ranked[0]][1], None)
+    return _under_header(cells, f"{name}, row"), len(tables) > 1
 
 
 def _unmerged(sheet: Any) -> list[list[Json]]:

@@ -1,0 +1,71 @@
+"""Steps that only some files need, between a row's fields and its item."""
+
+import re
+from itertools import chain, islice
+
+from jevjudge.inputs.names import spelling
+from jevjudge.inputs.options import first_position, name_reference
+from jevjudge.inputs.records import SAMPLE_ROWS, Records
+from jevjudge.inputs.values import NumberedRows, Row, RowError
+from jevjudge.inputs.wrappers import opened_fields
+
+_POSITION_NAME = re.compile(r"(conversational_)?test_case_\d+")
+
+
+def without_position_names(records: Records, rows: NumberedRows) -> NumberedRows:
+    """DeepEval names a test that has no name by its position, which changes when a test is added."""
+    for number, fields in rows:
+        if _POSITION_NAME.fullmatch(str(fields.get("name"))):
+            records.counts['names such as "test_case_0", which are only positions and so no ids'] += 1
+            fields["name"] = None
+        yield number, fields
+
+
+def has_input(fields: Row) -> bool:
+    return fields.get("prompt") not in (None, "", "null", {}, [])
+
+
+def holds_calls(records: Records) -> bool:
+    """Whether the columns are `input` and `output`, as tracing tools name them."""
+    origins = records.origins()
+    prompt, response = (spelling(origins.get(name, "").partition(".")[0]) for name in ("prompt", "response"))
+    return (
+        not records.layout
+        and prompt in ("input", "inputs", "request")
+        and response in ("output", "outputs", "response")
+    )
+
+
+def as_calls(records: Records, rows: NumberedRows, *, may_drop: bool, needs_input: bool) -> NumberedRows:
+    """Opens wrappers. With `may_drop`, a row with no input is left out, unless an output alone is of use."""
+    is_trace = not {"traceid", "spanid", "outputs"}.isdisjoint(map(spelling, records.names))
+    for number, fields in rows:
+        given = fields.get("prompt")
+        if type(given) is str and given[:1] not in '{"n' and not is_trace:
+            yield number, fields
+        elif (
+            has_input(fields)
+            or not may_drop
+            or fields.get("messages")
+            or (fields.get("response") and not needs_input)
+        ):
+            yield number, opened_fields(fields, records.reader.columns.replaced, is_trace=is_trace)
+        else:
+            records.counts["spans with no input, left out"] += 1
+
+
+def with_named_references(records: Records, rows: NumberedRows) -> NumberedRows:
+    """A reference that is a position among the options would mislead a judge, who sees letters."""
+    head = list(islice(rows, SAMPLE_ROWS))
+    try:
+        start = first_position([fields for _, fields in head])
+    except RowError as error:
+        raise records.error(head[0][0], error) from None
+    return chain(head, rows) if start is None else _named(records, chain(head, rows), start)
+
+
+def _named(records: Records, rows: NumberedRows, start: int) -> NumberedRows:
+    for number, fields in rows:
+        if name_reference(fields, start):
+            records.counts[f"references read as a position among the options, counted from {start}"] += 1
+        yield number, fields
