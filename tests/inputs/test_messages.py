@@ -68,6 +68,12 @@ def test_what_the_release_read_rightly_keeps_its_bytes_and_its_id(frozen):
         {"question": "Capital?", "choices": [{"text": "Oslo", "correct": True}]},
         {"candidates": [{"name": "Bo"}]},
         {"output": [1, 2], "model": "Golf", "usage": "city"},
+        {"output": [{"text": "a"}], "score": 1},
+        {"messages": [{"role": "admin", "content": "Hello"}]},
+        {"type": "text", "content": "Hello"},
+        {"type": "reasoning", "text": "Because"},
+        {"type": "program", "code": "print(1)"},
+        {"answer": 2, "details": {"error": "none"}},
         {"error": None},
         {"error": "none", "answer": 2},
     ],
@@ -117,6 +123,9 @@ REPLIES = [
     {"output": {"message": assistant([{"text": "Hi"}])}, "stopReason": "end_turn"},
     {"model": "SECRET", "message": assistant("Hi", thinking="SECRET"), "done": True},
     {"model": "SECRET", "response": "Hi", "done": True},
+    {"model": "SECRET", "content": [{"type": "text", "text": "Hi"}], "stop_reason": "end_turn"},
+    {"status_code": 200, "body": {"model": "SECRET", "choices": [{"message": assistant("Hi")}]}},
+    {"agent": {"messages": [{"type": "ai", "content": "Hi", "id": "SECRET"}]}},
     {"messages": [user("p"), {"type": "ai", "content": "Hi", "id": "SECRET"}]},
     assistant(None, audio={"id": "SECRET", "data": "AAAA", "transcript": "Hi"}),
 ]
@@ -228,6 +237,10 @@ def test_what_is_left_out_is_counted():
     assert "not shown to the judges: 2 images" in said
     assert 'left out of 1 value ("tier")' in said
     assert "first of several answers is judged in 1 reply" in said
+
+
+def test_a_log_beside_a_prompt_is_no_chat():
+    assert state({"prompt": "p", "response": "r", "messages": [{"text": "started"}]})["prompt"] == "p"
 
 
 def test_a_question_files_images_are_counted_once():

@@ -168,6 +168,8 @@ def _is_one_text(value: Json) -> bool:
 
 def _is_answer(found: Transcript, asked: Messages, is_text: bool) -> bool:
     """Whether these are the model's messages, and not data that it wrote with a `role` in it."""
-    if found.is_wrapped or repeats_question(found.messages, asked):
+    if repeats_question(found.messages, asked):
         return True
+    if found.is_wrapped:
+        return found.has(ASSISTANT) or not found.messages
     return found.has(ASSISTANT) and not (is_text and found.has(USER))

@@ -6,7 +6,15 @@ from jevjudge.core.item import CONVERSATION, FAILED_CALLS, SIDES, Item, Json, St
 from jevjudge.core.rubric import CANDIDATE_LABELS
 from jevjudge.core.text import as_text
 from jevjudge.inputs.cells import UNQUOTED
-from jevjudge.inputs.chat import FAILED_CALL, Chats, is_chat, is_plain_answer, is_plain_prompt, user_turns
+from jevjudge.inputs.chat import (
+    FAILED_CALL,
+    Chats,
+    chat_or_text,
+    is_chat,
+    is_plain_answer,
+    is_plain_prompt,
+    user_turns,
+)
 from jevjudge.inputs.columns import CANDIDATE, EXTRA
 from jevjudge.inputs.context import add_context
 from jevjudge.inputs.dialogue import Dialogue, has_answer
@@ -97,7 +105,9 @@ class ItemMaker:
             own, usual = fields.get(EXTRA + shown), fields.pop(name, None)
             if not (value := own or usual) or "chosen" in fields:
                 continue
-            if found := self._chats.read_prompt(value):
+            found = self._chats.read_prompt(value)
+            # Beside a prompt, a list of texts with no roles is a log.
+            if found and (found.is_wrapped or is_chat(chat_or_text(value)) or not fields.get("prompt")):
                 fields[name] = found
                 fields.pop(EXTRA + shown, None)
             elif not own and (name != "messages" or not fields.get("prompt")):

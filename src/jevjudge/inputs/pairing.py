@@ -34,7 +34,7 @@ def pair_state(old: State, new: State, question: Json) -> State:
     if whole := one_whole_list(state.get("reference_a"), state.get("reference_b")):
         del state["reference_a"], state["reference_b"]
         state["reference"] = whole
-    if "prompt_a" in state:
+    if "prompt_a" in state and "prompt_b" in state:
         prompts = [state["prompt_a"], state["prompt_b"]]
         if all(isinstance(prompt, str) for prompt in prompts) and len(set(map(question_of, prompts))) == 1:
             # Only spaces or typography differ, which is nothing to show a judge.

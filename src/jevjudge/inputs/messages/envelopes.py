@@ -5,8 +5,8 @@ from dataclasses import replace
 from jevjudge.core.item import Json
 from jevjudge.inputs.messages.gemini import snake_case
 from jevjudge.inputs.messages.langchain import unwrapped
-from jevjudge.inputs.messages.model import ASSISTANT, SYSTEM, USER, Message, Text, Transcript
-from jevjudge.inputs.messages.parts import is_surely_part, read_content
+from jevjudge.inputs.messages.model import ASSISTANT, SYSTEM, USER, Message, Text, ToolCall, Transcript
+from jevjudge.inputs.messages.parts import is_surely_part, known_part, read_content
 from jevjudge.inputs.messages.payloads import first_of, present, words
 from jevjudge.inputs.messages.reader import is_chat, is_chat_or_parts, is_message, read_messages
 from jevjudge.inputs.values import Row, RowError, dig, listed
@@ -15,8 +15,11 @@ _FAILED = Transcript(failed=True, is_wrapped=True)
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "system_instructions")
 _NOT_CONTENT = words(
     """messages tools functions tool_config type id config metadata stream temperature max_tokens
-    inference_config"""
+    inference_config model model_id top_p top_k max_completion_tokens max_output_tokens n seed stop store
+    stop_sequences stream_options tool_choice parallel_tool_calls response_format reasoning reasoning_effort
+    thinking generation_config safety_settings user status_code headers"""
 ).union(_SYSTEM_KEYS)
+_ONLY_IN_ANSWERS = ("stop_reason", "tool_calls", "reasoning_content")
 _NO_ANSWER_YET = ("failed", "cancelled", "queued", "in_progress")
 
 
@@ -33,16 +36,15 @@ def read_transcript(value: Json, speaker: str) -> Transcript | None:
     fields = snake_case(present(unwrapped(value)))
     if found := _reply(fields) or _request(fields, speaker):
         return replace(found, is_wrapped=True)
-    if (
-        "model" in fields
-        and isinstance(usage := fields.get("usage"), dict)
-        and "token" in "".join(usage).lower()
-    ):
+    if found := _read_single(value, speaker) or (_reply_inside(value) if speaker == ASSISTANT else None):
+        return found
+    usage = fields.get("usage")
+    if "model" in fields and isinstance(usage, dict) and "token" in "".join(usage).lower():
         raise RowError(
             f"it holds a provider's reply in a form that cannot be read, with the keys {listed(list(value))}. "
             "Name the answer inside it with --map response=COLUMN.KEY"
         )
-    return _read_single(value, speaker)
+    return None
 
 
 def is_failed_call(answer: Json) -> bool:
@@ -97,15 +99,29 @@ def _read_list(entries: list[Json], speaker: str) -> Transcript | None:
 
 
 def _read_single(value: Row, speaker: str) -> Transcript | None:
-    """A message with no role, or one part. `{"text": ...}` alone is as likely to be someone's data."""
-    if isinstance(value.get("tool_calls"), list) and value["tool_calls"]:
-        return Transcript(read_messages([{"role": ASSISTANT} | present(value)]))
-    is_part = is_surely_part(value) and not value.keys() <= {"text", "json"}
-    if _is_gemini_content(value) or (
-        is_part and (speaker == USER or value.keys().isdisjoint(("url", "data")))
-    ):
+    """A message with no role, or one tool call. Any other lone part is as likely to be someone's data."""
+    has_calls = isinstance(value.get("tool_calls"), list) and value["tool_calls"]
+    if has_calls or ("content" in value and not value.keys().isdisjoint(_ONLY_IN_ANSWERS)):
+        return Transcript(read_messages([{"role": ASSISTANT, "content": None} | present(value)]))
+    if _is_gemini_content(value) or isinstance(dig(known_part(value), 0), ToolCall):
         return Transcript(read_messages([value], speaker))
     return None
+
+
+def _reply_inside(value: Row) -> Transcript | None:
+    """The one reply under any key, as in an HTTP log or a LangGraph node's update."""
+    inner = {key: read_transcript(part, ASSISTANT) for key, part in value.items() if isinstance(part, dict)}
+    replies = {
+        key: found for key, found in inner.items() if found and found.is_wrapped and found.has(ASSISTANT)
+    }
+    if len(replies) != 1:
+        return None
+    [(key, reply)] = replies.items()
+    return replace(reply, other_keys=reply.other_keys + _keys_beside(value, key))
+
+
+def _keys_beside(fields: Row, key: str) -> tuple[str, ...]:
+    return tuple(name for name, value in fields.items() if value and name != key and name not in _NOT_CONTENT)
 
 
 def _is_gemini_content(value: Json) -> bool:
@@ -122,7 +138,7 @@ def _reply(fields: Row) -> Transcript | None:
             return Transcript() if not choices and "model" in fields else _choices(choices)
         case {"object": "response", "output": list(items)}:
             return Transcript(read_messages(items, ASSISTANT), fields.get("tools"))
-        case {"output": list(items)} if is_chat_or_parts(items):
+        case {"output": list(items)} if is_chat_or_parts(items) and not _are_untyped_texts(items):
             return Transcript(read_messages(items, ASSISTANT))
         case {"candidates": [dict(first), *others]} if _is_candidate(first):
             content = {"role": ASSISTANT, "parts": dig(first, "content", "parts") or []}
@@ -176,7 +192,7 @@ def _generations(generations: list[Json]) -> Transcript | None:
 def _request(fields: Row, speaker: str) -> Transcript | None:
     """A request to a provider, or a framework's state."""
     is_request = speaker == USER and ("model" in fields or "model_id" in fields)
-    for key in ("messages", "input", "contents", "prompt"):
+    for key in ("messages", "contents", "input", "prompt") if speaker == USER else ("messages", "contents"):
         entries = fields.get(key)
         if isinstance(entries, str | dict) and (is_request or is_message(entries)):
             entries = [entries]
@@ -186,19 +202,23 @@ def _request(fields: Row, speaker: str) -> Transcript | None:
         return Transcript() if fields == {"messages": []} else None
     config = fields.get("config")
     settings = fields | snake_case(present(config)) if isinstance(config, dict) else fields
-    others = (name for name, value in fields.items() if value and name != key and name not in _NOT_CONTENT)
     return replace(
         found,
         messages=(*read_system(first_of(settings, *_SYSTEM_KEYS)), *found.messages),
         tools=first_of(settings, "tools", "functions") or dig(settings, "tool_config", "tools"),
-        other_keys=() if is_request else tuple(others),
+        other_keys=_keys_beside(fields, key),
     )
 
 
 def _listed(entries: list[Json], speaker: str, is_request: bool) -> Transcript | None:
     if is_request and entries and all(isinstance(entry, str) for entry in entries):
         return Transcript(read_messages(entries))
-    return _read_list(entries, speaker)
+    return None if _are_untyped_texts(entries) and not is_request else _read_list(entries, speaker)
+
+
+def _are_untyped_texts(entries: list[Json]) -> bool:
+    """Under a key such as `output`, these are more often data than Gemini's or Bedrock's parts."""
+    return all(isinstance(entry, dict) and list(entry) == ["text"] for entry in entries)
 
 
 def read_system(value: Json) -> list[Message]:

@@ -35,7 +35,7 @@ def read_part(part: Row) -> list[Part] | None:
             return [read_call(part), *_result(first_of(part, "error", "output"), "error" in part)]
         case {"type": "mcp_approval_response"} | {"type": "tool_search_output"}:
             return [ToolResult(without_ids(part))]
-        case {"type": "program", "code": code}:
+        case {"type": "program", "code": code, "call_id": _}:
             return [call_of("program", {"code": code})]
         case {"type": "program_output", "result": result}:
             return [ToolResult(result)]
