@@ -5,7 +5,7 @@ import unicodedata
 
 import orjson
 
-from jevjudge.core.item import Json
+from jevjudge.core.item import Json, State
 from jevjudge.core.settings import Settings
 from jevjudge.core.text import as_text
 from jevjudge.inputs.messages import harmony, written
@@ -22,13 +22,12 @@ from jevjudge.inputs.values import Row
 __all__ = [
     "FAILED_CALL",
     "Chats",
+    "add_plain_text",
     "chat_or_text",
     "digest",
     "is_chat",
     "is_failed_call",
     "is_message",
-    "is_plain_answer",
-    "is_plain_prompt",
     "question_of",
     "shared_prompt",
     "tool_call",
@@ -39,25 +38,25 @@ FAILED_CALL = {"error": "the call failed"}
 """What a layout gives as the answer where the call for it failed."""
 
 _TYPOGRAPHY = str.maketrans("\u00a0\u2018\u2019\u201c\u201d", " ''\"\"")
-_PROMPT_STARTS = (*written.STARTS, "<|start|>")
-_ANSWER_STARTS = (*written.STARTS, *harmony.TEXT_STARTS)
-_INITIALS = frozenset(start[0] for start in _PROMPT_STARTS + _ANSWER_STARTS)
+_STARTS = (*written.STARTS, *harmony.TEXT_STARTS, "<|start|>")
+_INITIALS = frozenset(start[0] for start in _STARTS)
 _LIKE_MESSAGES = re.compile(r"""[\[{\s]++["'](?:role|messages|choices|candidates|lc)["']|\[?\w+Message\(""")
 
 
-def is_plain_prompt(value: Json) -> bool:
-    """A quick test that most rows pass: it is text, is not blank, and surely needs no reading."""
-    if type(value) is not str or not value or value.isspace():
-        return False
-    return value[0] not in _INITIALS or not value.startswith(_PROMPT_STARTS)
-
-
-def is_plain_answer(value: Json) -> bool:
-    if type(value) is not str or not value or value.isspace():
-        return False
-    if "<" in value or ("[" in value and "THINK]" in value):
-        return False
-    return value[0] not in _INITIALS or not value.startswith(_ANSWER_STARTS)
+def add_plain_text(state: State, fields: Row) -> bool:
+    """The quick way, for most rows. False if the prompt or an answer is blank, or may need reading."""
+    for name in ("prompt", "response", "response_a", "response_b"):
+        if name not in fields:
+            continue
+        text = fields[name]
+        if type(text) is not str or not text or text.isspace():
+            return False
+        if text[0] in _INITIALS and text.startswith(_STARTS):
+            return False
+        if name != "prompt" and ("<" in text or ("[" in text and "THINK]" in text)):
+            return False
+        state[name] = text
+    return True
 
 
 def question_of(prompt: Json) -> str:
@@ -125,6 +124,8 @@ class Chats:
 
     def as_written(self, value: Json, role: str) -> Transcript:
         """Text or data as one message."""
+        if isinstance(value, str):
+            return Transcript((Message(role, (Text(value),)),))
         if isinstance(value, list | dict) and not _is_one_text(value):
             self.changes.add(Change.STRUCTURED)
             return Transcript((Message(role, (Text(orjson.dumps(value).decode()),)),))

@@ -59,7 +59,7 @@ class Checker:
         self._counted_from: set[int] | None = None
 
     def check_fields(self, state: State) -> None:
-        if not self._shared <= state.keys():
+        if not state.keys() >= self._shared:
             for name in sorted(self._shared - state.keys()):
                 if not self._has_instead(name, state, state):
                     raise MissingField(name)

@@ -9,10 +9,9 @@ from jevjudge.inputs.cells import UNQUOTED
 from jevjudge.inputs.chat import (
     FAILED_CALL,
     Chats,
+    add_plain_text,
     chat_or_text,
     is_chat,
-    is_plain_answer,
-    is_plain_prompt,
     user_turns,
 )
 from jevjudge.inputs.columns import CANDIDATE, EXTRA
@@ -58,7 +57,7 @@ class ItemMaker:
             item.group = self._group(as_name(fields["group"], "the group"))
         if "cluster" in fields:
             item.cluster = as_name(fields["cluster"], "the cluster")
-        if not (may_be_plain and _add_plain_text(state, fields)):
+        if not (may_be_plain and add_plain_text(state, fields)):
             self._add_dialogue(item, fields)
         if self._changes.pending:
             self._changes.end_row(has_answer=has_answer(state))
@@ -154,20 +153,6 @@ class ItemMaker:
             fields["response" if is_only_steps else "prompt"] = chat
         elif chat.has(USER) or not fields.get("prompt"):
             fields["prompt"] = replace(chat, messages=_before_answer(chat.messages, fields.get("response")))
-
-
-def _add_plain_text(state: State, fields: Row) -> bool:
-    """The quick way, for most rows. False if the prompt or an answer needs reading, or is blank."""
-    if "prompt" in fields:
-        if not is_plain_prompt(prompt := fields["prompt"]):
-            return False
-        state["prompt"] = prompt
-    for name in _ANSWERS:
-        if name in fields:
-            if not is_plain_answer(answer := fields[name]):
-                return False
-            state[name] = answer
-    return True
 
 
 def _before_answer(messages: Messages, answer: Json) -> Messages:

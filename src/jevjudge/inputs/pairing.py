@@ -6,7 +6,6 @@ from jevjudge.inputs.context import one_whole_list
 
 _OWN = frozenset({"system", "evidence", "tools"})
 """What one version does not inherit from the other. The rest describes the question."""
-_BARE = {"prompt", "response"}
 
 
 def asked_in(item: Item, question: Json) -> str | None:
@@ -21,7 +20,8 @@ def asked_in(item: Item, question: Json) -> str | None:
 
 
 def pair_state(old: State, new: State, question: Json) -> State:
-    if old.keys() == new.keys() == _BARE and old["prompt"] == new["prompt"]:
+    is_bare = len(old) == len(new) == 2 and "prompt" in old and "response" in old and "response" in new
+    if is_bare and old["prompt"] == new.get("prompt"):
         return {"prompt": old["prompt"], "response_a": old["response"], "response_b": new["response"]}
     state: State = {}
     for name in sorted(old.keys() | new.keys()):
@@ -50,8 +50,10 @@ def pair(old: Item, new: Item, question: Json) -> Item:
     if FAILED_CALLS in old.meta or FAILED_CALLS in new.meta:
         failed = [side for side, own in zip(SIDES, (old, new), strict=True) if FAILED_CALLS in own.meta]
         old.meta[FAILED_CALLS] = ["response" + side for side in failed]
-    old.group = _either(old.group, new.group)
-    old.cluster = _either(old.cluster, new.cluster)
+    if old.group is None:
+        old.group = new.group
+    if old.cluster is None:
+        old.cluster = new.cluster
     old.labels = old.labels or new.labels
     if new.judgments:
         old.meta["judgments_b"] = new.judgments
@@ -64,10 +66,6 @@ def set_aside_if_old_failed(item: Item) -> None:
     """Nobody knows what old would have said, so new cannot be said to beat it."""
     if "response_a" in item.meta.get(FAILED_CALLS, ()):
         item.unjudgeable = "old's call failed"
-
-
-def _either(old: str | None, new: str | None) -> str | None:
-    return new if old is None else old
 
 
 def _unanswered(state: State) -> State:

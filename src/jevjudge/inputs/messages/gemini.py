@@ -12,7 +12,7 @@ _ANNOTATIONS = ("thought_signature", "media_resolution", "media_processing")
 
 
 def snake_case(entry: Row) -> Row:
-    return {_CAPITAL.sub(r"_\g<0>", key).lower(): value for key, value in entry.items()}
+    return {key if key.islower() else _CAPITAL.sub(r"_\g<0>", key).lower(): entry[key] for key in entry}
 
 
 def read_part(part: Row) -> list[Part] | None:

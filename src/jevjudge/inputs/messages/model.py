@@ -89,14 +89,17 @@ def in_turns(messages: Iterable[Message]) -> tuple[Message, ...]:
             groups[-1].append(message)
         else:
             groups.append([message])
-    return tuple(
-        replace(group[-1], parts=tuple(part for step in group for part in step.parts)) for group in groups
-    )
+    return tuple(group[0] if len(group) == 1 else _joined(group) for group in groups)
+
+
+def _joined(steps: list[Message]) -> Message:
+    return replace(steps[-1], parts=tuple(part for step in steps for part in step.parts))
 
 
 def _results_apart(message: Message) -> Iterator[Message]:
-    if not message.parts:
+    if ToolResult not in map(type, message.parts):
         yield message
+        return
     for are_results, parts in groupby(message.parts, lambda part: isinstance(part, ToolResult)):
         if are_results:
             yield from (Message(TOOL, (result,)) for result in parts)

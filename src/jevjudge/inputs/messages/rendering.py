@@ -1,7 +1,7 @@
 """Typed messages as the turns that judges and raters see."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from itertools import chain
 
 import orjson
 import xxhash
@@ -79,7 +79,7 @@ class Renderer:
 
     def _turns(self, messages: Iterable[Message]) -> Iterator[Row]:
         """The content of a turn whose reasoning never ends is None."""
-        for message in in_turns(piece for whole in messages for piece in self._channels_apart(whole)):
+        for message in chain.from_iterable(map(self._channels_apart, messages)):
             text: str | None = self._text(message.parts)
             if text and message.role == ASSISTANT:
                 written, text = text, self._thinking.strip(text)
@@ -90,15 +90,13 @@ class Renderer:
             elif text != "" or not message.is_step:
                 yield turn
 
-    def _channels_apart(self, message: Message) -> Iterator[Message]:
+    def _channels_apart(self, message: Message) -> tuple[Message, ...]:
         """A server that does not parse Harmony leaves its channels in the assistant's text."""
         may_hold_channels = message.role == ASSISTANT and not self._keep_thinking
         if not (may_hold_channels and (written := harmony.split_text(message.text))):
-            yield message
-            return
-        yield from read_messages(written)
-        if others := tuple(part for part in message.parts if not isinstance(part, Text)):
-            yield replace(message, parts=others, is_step=True)
+            return (message,)
+        others = tuple(part for part in message.parts if not isinstance(part, Text))
+        return in_turns([*read_messages(written), Message(ASSISTANT, others, is_step=True)])
 
     def _text(self, parts: Iterable[Part]) -> str:
         return "\n".join(filter(None, map(self._part_text, parts)))
