@@ -39,7 +39,7 @@ FAILED_CALL = {"error": "the call failed"}
 
 _TYPOGRAPHY = str.maketrans("\u00a0\u2018\u2019\u201c\u201d", " ''\"\"")
 _STARTS = (*written.STARTS, *harmony.TEXT_STARTS, "<|start|>")
-_INITIALS = frozenset(start[0] for start in _STARTS)
+_STARTS_BY_INITIAL = {start[0]: tuple(s for s in _STARTS if s[0] == start[0]) for start in _STARTS}
 _LIKE_MESSAGES = re.compile(r"""[\[{\s]++["'](?:role|messages|choices|candidates|lc)["']|\[?\w+Message\(""")
 
 
@@ -51,7 +51,7 @@ def add_plain_text(state: State, fields: Row) -> bool:
         text = fields[name]
         if type(text) is not str or not text or text.isspace():
             return False
-        if text[0] in _INITIALS and text.startswith(_STARTS):
+        if text[0] in _STARTS_BY_INITIAL and text.startswith(_STARTS_BY_INITIAL[text[0]]):
             return False
         if name != "prompt" and ("<" in text or ("[" in text and "THINK]" in text)):
             return False
