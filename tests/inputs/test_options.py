@@ -56,6 +56,7 @@ def test_a_reference_that_is_a_position_becomes_its_option():
         return [item.state["reference"] for item in items(rows)]
 
     assert read(0, 2) == read(1, 3) == ["A) x", "C) z"]
+    assert read("0.0", "2.0", "n/a") == ["A) x", "C) z", "n/a"]
     assert "from 0 or from 1" in refusal(read, 1, 2)
 
 

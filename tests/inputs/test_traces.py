@@ -210,6 +210,13 @@ def test_one_item_for_each_trace_and_old_meets_new(tmp_path, tool, saved):
     assert not any("joined on the prompt" in note for note in read.notes)
 
 
+def test_headers_in_another_case_and_spaces_around_a_cell():
+    rows = [{"Trace ID": "t", "State": "OK", "Request": ' {"question": "p"} ', "Response": '"r"'}]
+    assert [(item.id, item.state) for item in items(rows, "score")] == [
+        ("t", {"prompt": "p", "response": "r"})
+    ]
+
+
 def test_parquet(tmp_path):
     import pyarrow as pa
     import pyarrow.parquet as pq

@@ -122,7 +122,8 @@ class Columns:
             return
         for word, marks in product(("option", "choice", ""), _SERIES):
             run = list(takewhile(spelt.__contains__, (f"{word}{mark}" for mark in marks)))
-            if len(run) >= 2 if word else len(run) >= 3 and run[0] == "a":
+            is_lettered = run[:3] == ["a", "b", "c"]
+            if is_lettered or (word and len(run) >= 2):
                 self._roles |= {
                     spelt[name]: OPTION + label for name, label in zip(run, CANDIDATE_LABELS, strict=False)
                 }

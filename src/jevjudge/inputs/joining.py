@@ -34,7 +34,9 @@ class IdsDoNotMatch(InputError):
         moved: Where ids that are positions had two questions: what a join on the prompt would name those.
     """
 
-    moved: tuple[str, ...] = ()
+    def __init__(self, message: str, moved: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.moved = moved
 
 
 class Join:
@@ -177,8 +179,8 @@ class Join:
         cause = f"the id {quoted(new.item.id)} has different questions: {difference(here, there, where)}"
         error = self.sides[_NEW].source.error(new.number, cause)
         if self._is_position(old, _OLD) and self._is_position(new, _NEW):
-            error = IdsDoNotMatch(f"{error}. If the ids are only row numbers, --map id= joins on the prompt")
-            error.moved = digest(there), digest(here)
+            remedy = "If the ids are only row numbers, --map id= joins on the prompt"
+            raise IdsDoNotMatch(f"{error}. {remedy}", moved=(digest(there), digest(here)))
         raise error
 
     def _is_position(self, record: Record, side: int) -> bool:

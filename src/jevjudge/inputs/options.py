@@ -112,22 +112,21 @@ def _with_text(chat: list[Row], text: str) -> list[Row]:
 
 def first_position(rows: list[Row]) -> int | None:
     """0 or 1 if these rows' references are positions among their options, counted from there."""
-    starts, is_named, example = set(), True, None
-    for fields in rows:
-        options = options_of(fields)
-        if len(options) < 2 or fields.get("reference") in (None, ""):
-            continue
-        if (position := _position(fields)) is None or position > len(options):
-            return None
-        example = position
-        is_named &= str(position) in (*options, *options.values())
-        if position in (0, len(options)):
-            starts.add(min(position, 1))
-    if is_named:
+    found = [
+        (_position(fields), options_of(fields))
+        for fields in rows
+        if fields.get("reference") not in (None, "")
+    ]
+    found = [(at, options) for at, options in found if len(options) > 1]
+    numbered = [(at, options) for at, options in found if at is not None]
+    if 2 * len(numbered) <= len(found) or any(at > len(options) for at, options in numbered):
         return None
+    if all(str(at) in (*options, *options.values()) for at, options in numbered):
+        return None
+    starts = {min(at, 1) for at, options in numbered if at in (0, len(options))}
     if len(starts) != 1:
         raise RowError(
-            f"the reference {quoted(example)} is a position among the options, which could count from 0 or "
+            f"the reference {quoted(numbered[0][0])} is a position among the options, which could count from 0 or "
             "from 1; give the option's letter or its text, or drop it with --map reference="
         )
     return starts.pop()
@@ -145,4 +144,5 @@ def name_reference(fields: Row, start: int) -> bool:
 def _position(fields: Row) -> int | None:
     reference = fields.get("reference")
     text = None if isinstance(reference, list | dict) else as_name(reference, "the reference")
-    return int(text) if text and len(text) <= 2 and text.isdecimal() else None
+    digits = (text or "").removesuffix(".0")
+    return int(digits) if len(digits) <= 2 and digits.isdecimal() else None

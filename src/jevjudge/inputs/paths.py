@@ -12,7 +12,9 @@ _POSITION = re.compile(r"-?\d{1,9}")
 
 def structure_in(value: Json) -> Json:
     """The object or list that a text writes out. Any other value is returned as it is."""
-    return decoded(value) if type(value) is str and value.startswith(("{", "[")) else value
+    if type(value) is not str or not (text := value.strip()).startswith(("{", "[")):
+        return value
+    return value if isinstance(found := decoded(text), str) else found
 
 
 def find_column(row: Row, column: str) -> list[Json]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from jevjudge.core.dataset import Dataset
 from jevjudge.core.errors import InputError
-from jevjudge.core.item import SAME_QUESTION, SIDES, Item
+from jevjudge.core.item import SAME_QUESTION, SIDES, Item, State
 from jevjudge.core.rubric import Rubric
 from jevjudge.core.settings import Settings
 from jevjudge.core.spool import Spool
@@ -30,6 +30,7 @@ def read_rows(source: Any) -> Iterator[tuple[str, Row]]:
 
 
 _NOT_THE_QUESTION = ("prompt", "response", "system", "reference")
+_ONLY_ASKED = frozenset({"prompt", "response", "response_a", "response_b"})
 
 
 def item_from(
@@ -138,9 +139,17 @@ def _name_by_content(item: Item) -> None:
 def cluster_by_question(item: Item) -> None:
     """Rows that ask the same of the same material are not independent. A recording says so itself."""
     if item.cluster is None and "prompt" in item.state and not item.judgments:
-        given = {name: value for name, value in item.state.items() if not name.startswith(_NOT_THE_QUESTION)}
-        shared = {name: value for name, value in given.items() if not name.endswith(SIDES)}
+        shared = {} if _ONLY_ASKED.issuperset(item.state) else _material(item.state)
         item.cluster = SAME_QUESTION + digest([question_of(item.state["prompt"]), shared])
+
+
+def _material(state: State) -> State:
+    """What both sides were given besides the question, such as evidence."""
+    return {
+        name: value
+        for name, value in state.items()
+        if not name.startswith(_NOT_THE_QUESTION) and not name.endswith(SIDES)
+    }
 
 
 def _check_task(record: Record, rubric: Rubric) -> None:

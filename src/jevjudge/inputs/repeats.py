@@ -50,7 +50,8 @@ def gathered(records: Records, stream: Iterator[Record], refuse: Refusal, *, by_
     for record in stream:
         places.setdefault(id_key(record.item), []).append(shelf.put(record))
         numbers.append(record.number)
-    copy, differ = None, False
+    copy: InputError | None = None
+    differ = False
     for held in places.values():
         samples = [shelf.take(at, numbers[at]) for at in held]
         if len(samples) > 1:

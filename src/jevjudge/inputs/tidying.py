@@ -41,7 +41,7 @@ def as_calls(records: Records, rows: NumberedRows, *, may_drop: bool, needs_inpu
     is_trace = not {"traceid", "spanid", "outputs"}.isdisjoint(map(spelling, records.names))
     for number, fields in rows:
         given = fields.get("prompt")
-        if type(given) is str and given[:1] not in '{"n' and not is_trace:
+        if type(given) is str and given[:1] not in '{"n ' and not is_trace:
             yield number, fields
         elif (
             has_input(fields)

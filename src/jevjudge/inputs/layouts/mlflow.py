@@ -1,16 +1,15 @@
 """MLflow: traces as `search_traces` gives them, or as `Trace.to_dict` does."""
 
 from jevjudge.core.item import Json
-from jevjudge.inputs.layouts.spans import Spans, value_at
+from jevjudge.inputs.layouts.spans import Spans, has, value_at
 from jevjudge.inputs.names import PATHS
 from jevjudge.inputs.values import Row, dig
 from jevjudge.inputs.wrappers import logged, passages
 
 
 def _is_mlflow(row: Row) -> bool:
-    is_frame = "request" in row and "response" in row and row.keys().isdisjoint(("id", "prompt", "question"))
-    if is_frame:
-        return "trace_id" in row or ("request_id" in row and "spans" in row)
+    if has(row, "request", "response") and not any(has(row, name) for name in ("id", "prompt", "question")):
+        return has(row, "trace_id") or has(row, "request_id", "spans")
     return isinstance(row.get("info"), dict) and isinstance(dig(row, "data", "spans"), list)
 
 

@@ -7,7 +7,9 @@ from jevjudge.inputs.wrappers import logged
 
 
 def _is_span(row: Row) -> bool:
-    return "context.span_id" in row or ("attributes" in row and value_at(row, "context.span_id") is not None)
+    return has(row, "context.span_id") or (
+        "attributes" in row and value_at(row, "context.span_id") is not None
+    )
 
 
 def _nested(value: Json) -> Json:

@@ -50,6 +50,14 @@ def _spellings(names: tuple[str, ...]) -> frozenset[str]:
     return frozenset(map(spelling, names))
 
 
+@lru_cache(256)
+def _may_be_a_span(names: tuple[str, ...]) -> bool:
+    """A quick test that spares plain rows each tool's own."""
+    return any(
+        name.startswith(("input", "request", "attributes", "info", "span")) for name in _spellings(names)
+    )
+
+
 def has_under(row: Row, prefix: str) -> bool:
     """Whether an object is flattened into columns such as `inputs.question`."""
     return any(name.startswith(prefix + ".") for name in row)
@@ -95,7 +103,10 @@ class Spans:
     adjust: Callable[[Row, Row], None] | None = None
 
     def layout(self, name: str, confirm: Callable[[Row], object]) -> Layout:
-        return Layout(name, "", self._convert, confirm, self._one_for_each_trace, holds_spans=True)
+        def fits(row: Row) -> object:
+            return _may_be_a_span(tuple(row)) and confirm(row)
+
+        return Layout(name, "", self._convert, fits, self._one_for_each_trace, holds_spans=True)
 
     def _parts(self, row: Row) -> Row:
         parts: Row = {PATHS: {}}
