@@ -6,6 +6,7 @@ from importlib.resources import files
 import pytest
 
 import jevjudge
+from jevjudge.api.review import Review
 from jevjudge.core.rubric import Rubric, built_in
 from jevjudge.judges.state_text import state_text
 from tests.inputs.helpers import assistant, comparison, dataset, items, pairs, refusal, state, system, user
@@ -175,3 +176,58 @@ def test_an_agent_that_skips_its_tools_is_judged_against_nothing():
     assert {sent["evidence"] for sent in judge.sent} == {"(no tool results)", evidence_of("done")}
     assert "judged against nothing: 1" in json.dumps(result.summary)
     assert "it has no evidence" in refusal(items, skipped, "grounded")
+
+
+def versions():
+    failed = {"error": {"code": 500, "message": "Down"}}
+    unanswered = [*refund(7), user("And order 9?")]
+    cases = [
+        ({"messages": thanked(8)}, {"messages": thanked(7)}),
+        ({"messages": thanked(7)}, {"messages": thanked(7)}),
+        ({"messages": thanked(8)}, {"messages": unanswered}),
+        ({"messages": thanked(8)}, {"messages": thanked(7)} | failed),
+        ({"messages": thanked(8)}, {"messages": thanked(7)[:1]}),
+        ({"messages": thanked(7)[:1]}, {"messages": thanked(7)[:1]}),
+    ]
+    old, new = ([{"id": n} | case[side] for n, case in enumerate(cases)] for side in (0, 1))
+    return [*old, {"id": "only old", "messages": thanked(8)}], new
+
+
+@pytest.mark.parametrize(
+    "rubric",
+    [
+        WHOLE,
+        BETTER,
+        jevjudge.rubric("pairwise", fields=("conversation",)),
+    ],
+    ids=lambda rubric: rubric.name,
+)
+def test_whole_conversations_decide_what_is_identical_or_blank(rubric):
+    result = jevjudge.compare(*versions(), rubric=rubric, cheap=Judge(), quiet=True)
+    judged, same, lost = ("new", "accepted"), ("tie", "identical"), ("old", "forfeit")
+    if rubric is WHOLE:
+        # Old's wrong refund fails too, so a blank only ties with it.
+        lost = ("tie", "accepted")
+        assert [n for n, row in enumerate(result.verdicts) if row["new"]["route"] == "forfeit"][:2] == [3, 4]
+    assert routes(result) == [judged, same, judged, lost, lost, same, lost]
+
+
+def test_equal_last_answers_do_not_hide_different_conversations():
+    rubric = jevjudge.rubric("pairwise", optional_fields=("conversation",))
+    row = {"conversation_a": thanked(8), "conversation_b": thanked(7)}
+    assert routes(jevjudge.compare([row], rubric=rubric, cheap=Judge(), quiet=True)) == [("new", "accepted")]
+
+
+def test_raters_and_the_export_get_each_sides_conversation():
+    old, new = ([{"id": 1, "messages": [system(f"v{n}"), *refund(n)]}] for n in (8, 7))
+    jevjudge.compare(old, new, rubric=BETTER, cheap=Judge(), out="run", quiet=True)
+    (row,) = map(json.loads, jevjudge.export("run").path.read_text(encoding="utf-8").splitlines())
+    assert '"order": 7' in json.dumps(row["chosen"]) and '"order": 8' in json.dumps(row["rejected"])
+
+    def unsure(state, question):
+        return {"A": 0.55, "B": 0.45}
+
+    run = jevjudge.compare(old, new, rubric=BETTER, cheap=unsure, strong="human", out="people", quiet=True)
+    card = Review(run.folder, "ana").state()["card"]
+    assert sorted(card["replies"], key=str) == [[("conversation", refund(n))] for n in (7, 8)]
+    assert (card["question"], card["context"]) == ("Is reply 1 or reply 2 better?", [])

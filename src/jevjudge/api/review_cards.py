@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from jevjudge.api.review_log import BOTH, NEITHER, UNSURE
-from jevjudge.core.item import SIDES, Json, State
+from jevjudge.core.item import CONVERSATION, SIDES, Json, State
 from jevjudge.core.request import TIE
 from jevjudge.core.rubric import CANDIDATE_LABELS, Rubric
 
 _LABEL_KEYS = "1234567890qwertyiopasdfghjklzxvm"
-_NAMED_SIDES = {"response_a": "reply 1", "response_b": "reply 2"}
+_NAMED_SIDES = {
+    name + side: f"reply {number}"
+    for name in ("response", CONVERSATION)
+    for number, side in enumerate(SIDES, 1)
+}
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from jevjudge.routing.columns import NO_VERDICT
 
 ORDERS: tuple[Order, Order] = ("AB", "BA")
 PAIR_LABELS = ("A", "B", TIE)
-_ANSWERS = ("response", "response_a", "response_b")
 
 OPEN, IDENTICAL, FORFEIT, UNJUDGEABLE = range(4)
 """In `Table.settled_as`: a judge must be asked, or why none is."""
@@ -94,7 +93,7 @@ class Table:
                 and "missing" not in item.meta
                 and not (self._replayed and item.judgments)
             ):
-                self.unanswered.update(field for field in _ANSWERS if item.state.get(field) == "")
+                self.unanswered.update(self.rubric.blank_answers(item.state))
             previous = None
             for unit in (_side_of(item, 0), _side_of(item, 1)) if self.paired else (item,):
                 text, flipped, same = self._hash(unit)
@@ -139,14 +138,13 @@ class Table:
             hash64(orjson.dumps({name[:-2]: value for name, value in state.items() if name.endswith(side)}))
             for side in SIDES
         )
-        same = "response_a" in state and state["response_a"] == state.get("response_b")
-        return hash64(b"%d %d" % (min(a, b), max(a, b)), shared), a > b, same
+        return hash64(b"%d %d" % (min(a, b), max(a, b)), shared), a > b, self.rubric.sides_match(state)
 
     def _settle(self, item: Item, same: bool) -> tuple[int, int]:
         """Whether the unit needs no judge, and its verdict if so."""
         if item.unjudgeable:
             return UNJUDGEABLE, NO_VERDICT
-        blank = [name for name in _ANSWERS if item.state.get(name) == ""]
+        blank = self.rubric.blank_answers(item.state)
         if same:
             self.blanks.update(blank)
             return IDENTICAL, PAIR_LABELS.index(TIE)
