@@ -86,5 +86,11 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Requests make many short-lived objects and few cycles, so frequent collections, or one at exit, only cost time.
     gc.set_threshold(200_000, 20, 100)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     jevjudge(prog_name="jevjudge")
+
+
+def _skip_last_collection() -> None:
+    # torch's extensions print pages of warnings about any object that outlives them.
+    if "torch" not in sys.modules:
+        gc.freeze()
