@@ -83,6 +83,7 @@ def test_these_need_a_flag_or_config(tmp_path_factory, line):
         ('strong = "none"', {"gate": "better"}),
         ('policy = "policy.json"', {"gate": "better"}),
         ('rubric = "all-ties.toml"', {"gate": "no-worse"}),
+        ('task = "answer"', {"gate": "no-worse"}),
         ("audit = 0", {"gate": "better"}),
         ('think-tags = ["p"]', {"gate": "no-worse"}),
         ('ledger = "planted.sqlite"', {"gate": "better"}),

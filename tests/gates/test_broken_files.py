@@ -74,13 +74,45 @@ def test_one_text_in_both_files_carries_no_gate(text, task, gate):
 
 
 @pytest.mark.parametrize(
-    "wording", ["Request req_{0}f failed after {0} ms", "openai.RateLimitError: no room for question {0}"]
+    "wording",
+    [
+        "Request req_{0}f failed after {0} ms",
+        "openai.RateLimitError: no room for question {0}",
+        "Fehler: keine Antwort nach {0}.5 Sekunden",
+        "请求失败,请求编号:a{0}f",
+        "<coroutine object generate at 0x7f{0}>",
+        'Nothing for "Question {0}?". Please try again.',
+    ],
 )
 def test_an_error_that_varies_by_row_is_still_found(wording):
     old, new = answers(mixed(430, 570))
     old[:190] = [row | {"response": wording.format(number)} for number, row in enumerate(old[:190])]
     result = compare(old, new, gate="no-worse")
     assert result.exit_code == 4 and "190 of old's" in repr(result)
+
+
+def test_many_different_outage_texts_are_all_found():
+    old, new = answers(mixed(430, 570))
+    old[:190] = [
+        row | {"response": f"The {'abcdefghij'[n % 10]} model is overloaded"}
+        for n, row in enumerate(old[:190])
+    ]
+    assert compare(old, new, gate="no-worse").exit_code == 4
+
+
+@pytest.mark.parametrize(("error", "exit_code"), [("timeout while streaming", 4), ("off by one", 0)])
+def test_half_an_answer_beside_a_reported_failure_carries_no_gate(error, exit_code):
+    old, new = answers(mixed(430, 570))
+    old[:190] = [row | {"response": f"Half of {row['id']}", "error": error} for row in old[:190]]
+    assert compare(old, new, gate="no-worse").exit_code == exit_code
+
+
+@pytest.mark.parametrize(
+    "wording", ['{{"error": null, "result": {0}}}', "Error 404 means that {1} is missing."]
+)
+def test_an_answer_about_errors_is_no_error(wording):
+    rows = [row | {"response": wording.format(n, "a" * n)} for n, row in enumerate(answers("t" * 300)[0])]
+    assert compare(rows, rows, gate="no-worse").exit_code == 0
 
 
 def test_an_error_from_new_passes_no_gate_even_if_the_judge_likes_it():
@@ -114,8 +146,8 @@ def test_a_repeated_answer_that_is_meant_can_be_allowed():
     old, new = answers(mixed(300, 300))
     old = changed(old, range(200), response=REFUSAL)
     stopped = compare(old, new, gate="better")
-    assert stopped.exit_code == 4 and "--allow-repeated" in repr(stopped)
-    assert compare(old, new, gate="better", allow_repeated="I am sorry, but").exit_code == 0
+    assert stopped.exit_code == 4 and "--allow-answer" in repr(stopped)
+    assert compare(old, new, gate="better", allow_answer="I am sorry, but").exit_code == 0
 
 
 def test_a_few_bad_rows_do_not_stop_a_clear_pass():

@@ -52,6 +52,16 @@ def test_rows_with_no_group_are_a_group(options):
     assert "Worse in: no group" in repr(result)
 
 
+@pytest.mark.parametrize(
+    ("small", "exit_code"), [("l" * 15, 4), ("l" * 12 + "ttt", 4), ("lllwt", 0), ("l", 0)]
+)
+def test_a_small_group_that_new_plainly_lost_passes_no_regression_gate(small, exit_code):
+    groups = ["safety"] * len(small) + list("abcdefghi") * 20
+    result = compare(*answers(small + "w" * 180, groups), gate="regression")
+    assert result.exit_code == exit_code
+    assert ("in safety" in result.summary["gate"]["why"]) == bool(exit_code)
+
+
 def test_rows_that_old_lost_may_belong_to_any_group():
     old, new = answers("l" * 14 + "wt" * 150, ["small"] * 14 + ["large"] * 300)
     new = [{name: value for name, value in row.items() if name != "group"} for row in new]
@@ -116,7 +126,7 @@ class TestTheEmbeddedGroundedJudge:
 
     @pytest.mark.parametrize("named", [{}, {"cheap": "local:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"}])
     def test_says_first_that_it_is_near_chance_on_long_ones_and_passes_no_gate(self, named):
-        result = self.compare(5, **named)
+        result = self.compare(6, **named)
         assert "near chance" in repr(result).splitlines()[0] and "84%" not in repr(result)
         assert result.exit_code == 4 and "not known to beat chance" in result.summary["gate"]["why"]
 

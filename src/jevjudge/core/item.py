@@ -11,6 +11,8 @@ CONVERSATION = "conversation"
 """The field that holds every turn. An item has it only if a rubric names it."""
 SAME_QUESTION = "same question "
 """Starts the name of a cluster that was inferred from the prompt."""
+REPORTED_ERROR = "reported_error"
+"""In `Item.meta`, with `_a` or `_b` in a pair: what the row says under `error`, beside an answer."""
 FAILED_CALLS = "failed_calls"
 """In `Item.meta`: the answer fields that are blank because the call for them failed."""
 

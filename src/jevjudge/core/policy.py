@@ -20,7 +20,7 @@ type Promise = Literal["accuracy", "agreement"]
 POLICY_FILE = "policy.json"
 DEFAULT_SAMPLE = 2000
 CALIBRATE_TOPICS = tuple(topic for topic in COMPARE_TOPICS if topic != "routing")
-NOT_FOR_CALIBRATE = ("margin", "budget", "stop_early", "gate", "gate_margin", "allow_repeated")
+NOT_FOR_CALIBRATE = ("margin", "budget", "stop_early", "gate", "gate_margin", "allow_answer")
 NO_GROUP = ""
 """Stands for the rows without a group."""
 

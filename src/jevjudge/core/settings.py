@@ -81,7 +81,11 @@ class Settings:
     )
 
     task: str | None = _setting(
-        None, "rubric", "TASK", "pairwise, best-of, grounded, claim, answer or score.", found=trust.always
+        None,
+        "rubric",
+        "TASK",
+        "pairwise, best-of, grounded, claim, answer or score.",
+        found=trust.unless_gated,
     )
     rubric: tuple[Any, ...] = _setting(
         (), "rubric", "FILE", "A rubric file. May be given several times.", found=trust.unless_gated
@@ -182,11 +186,11 @@ class Settings:
     gate_margin: float = _setting(
         0.02, "compare", "SHARE", "How much worse no-worse allows.", (0, 0.5), found=trust.gate_margin
     )
-    allow_repeated: tuple[str, ...] = _setting(
+    allow_answer: tuple[str, ...] = _setting(
         (),
         "compare",
         "TEXT",
-        "The start of a fixed reply that is meant, so that a gate may rest on it.",
+        "The start of a real answer that is taken for an error or a filler.",
         found=trust.unless_gated,
     )
 
@@ -382,7 +386,7 @@ def _as_typed(values: dict[str, Any]) -> dict[str, Any]:
     typed = dict(values)
     if isinstance(typed.get("map"), dict):
         typed["map"] = [f"{name}={column}" for name, column in typed["map"].items()]
-    for name in typed.keys() & {"rubric", "map", "think_tags", "always_strong", "allow_repeated"}:
+    for name in typed.keys() & {"rubric", "map", "think_tags", "always_strong", "allow_answer"}:
         if not isinstance(typed[name], list | tuple):
             typed[name] = [typed[name]]
     for name in typed.keys() & {"cheap_price", "strong_price"}:

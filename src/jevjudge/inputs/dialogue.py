@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from jevjudge.core.item import CONVERSATION, FAILED_CALLS, SIDES, Item, Json, State
+from jevjudge.core.item import CONVERSATION, FAILED_CALLS, REPORTED_ERROR, SIDES, Item, Json, State
 from jevjudge.core.rubric import CANDIDATE_LABELS
+from jevjudge.core.text import as_text
 from jevjudge.inputs.chat import Chats, question_of, shared_prompt
 from jevjudge.inputs.messages.changes import Change
 from jevjudge.inputs.messages.exchange import Exchange, Messages, continued, last_exchange, repeats_question
@@ -99,10 +100,11 @@ class Dialogue:
                 self._set_prompt(side, exchange.asked)
             reply = replace(reply, messages=self._take_answer(side, exchange))
         self._state[name] = self._chats.renderer.answer(reply.messages)
-        if not self._state[name] and (
-            reply.failed or self._fields.get("error") or self._fields.get("error" + side)
-        ):
+        error = self._fields.get("error" + side) or self._fields.get("error")
+        if not self._state[name] and (reply.failed or error):
             self._item.meta.setdefault(FAILED_CALLS, []).append(name)
+        elif error:
+            self._item.meta[REPORTED_ERROR + side] = as_text(error)
 
     def _candidate(self, value: Json) -> Json:
         asked = self._asked.get("", ())

@@ -28,6 +28,7 @@ NO_ID = ""
 _ANSWERS = ("response", "response_a", "response_b")
 _SIMPLE = frozenset({"id", "prompt", *_ANSWERS, "group", "cluster", "gold", "label", "variant", "task"})
 _NEVER_PLAIN = frozenset({"prompt_a", "prompt_b", "responses"})
+_ERRORS = ("error", "error_a", "error_b")
 _CHATS = {CONVERSATION: "messages"} | {CONVERSATION + side: CONVERSATION + side for side in SIDES}
 """What a rubric calls a whole conversation, and what a row does."""
 
@@ -50,6 +51,7 @@ class ItemMaker:
         if not _SIMPLE.issuperset(fields):
             fields = self._fill(item, dict(fields))
             may_be_plain = may_be_plain and _NEVER_PLAIN.isdisjoint(fields)
+            may_be_plain = may_be_plain and not any(map(fields.get, _ERRORS))
         given = fields.get("id")
         item.id = given if type(given) is int else given.strip() if type(given) is str else _odd_id(given)
         item.gold = fields.get("gold")

@@ -88,7 +88,7 @@ def _turn_round(record: Record) -> None:
     item = record.item
     if item.judgments:
         raise RowError("a recording cannot be turned round; record it with old's answer first")
-    item.state = swap_sides(item.state)
+    item.state, item.meta = swap_sides(item.state), swap_sides(item.meta)
     if FAILED_CALLS in item.meta:
         item.meta[FAILED_CALLS] = list(swap_sides(dict.fromkeys(item.meta[FAILED_CALLS])))
     item.gold = _other_side(item.gold)

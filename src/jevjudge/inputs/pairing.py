@@ -1,6 +1,6 @@
 """Two versions' answers to one question, as one item."""
 
-from jevjudge.core.item import CONVERSATION, FAILED_CALLS, SIDES, Item, Json, State
+from jevjudge.core.item import CONVERSATION, FAILED_CALLS, REPORTED_ERROR, SIDES, Item, Json, State
 from jevjudge.inputs.chat import question_of, shared_prompt
 from jevjudge.inputs.context import one_whole_list
 
@@ -50,6 +50,9 @@ def pair(old: Item, new: Item, question: Json) -> Item:
     if FAILED_CALLS in old.meta or FAILED_CALLS in new.meta:
         failed = [side for side, own in zip(SIDES, (old, new), strict=True) if FAILED_CALLS in own.meta]
         old.meta[FAILED_CALLS] = ["response" + side for side in failed]
+    if REPORTED_ERROR in old.meta or REPORTED_ERROR in new.meta:
+        for side, own in zip(SIDES, (old, new), strict=True):
+            old.meta[REPORTED_ERROR + side] = own.meta.pop(REPORTED_ERROR, None)
     if old.group is None:
         old.group = new.group
     if old.cluster is None:

@@ -137,7 +137,14 @@ def decide(
             and as_people_see_it is not evidence
             and test.result(as_people_see_it).status != outcome.status
         ):
-            outcome, overturned = GateResult(gate, "undecided", "The labels' lean could overturn it."), True
+            outcome, overturned = (
+                GateResult(
+                    gate,
+                    "undecided",
+                    "The labels differ from the judges by enough to overturn it. Label more items.",
+                ),
+                True,
+            )
         elif outcome.status == "pass" and (why := test.reason_not_to_pass(evidence, suspect)):
             outcome = GateResult(gate, "undecided", why)
     elif gate:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import bdtr
 
 from jevjudge.routing.columns import Batch, Ints, Mask
 from jevjudge.routing.evidence import EVEN, Evidence
@@ -14,6 +15,7 @@ from jevjudge.stats.interval import Clustering
 MOST_SUSPECT = 0.2
 """Past this share of suspect answers, a file is more likely broken than a version's work."""
 _GROUPS_TRIED = 20
+_FEW_PROMPTS = 50
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,13 @@ class Gate:
             if self.result(evidence).status != "pass":
                 return "It would not pass if the pairs with a blank, error or repeated answer were losses."
         if not self._could_have_failed(evidence):
-            return "No outcome could have failed it: even if new lost wherever it can, that would show too little."
+            return (
+                "No outcome could have failed it, not even a loss wherever new could lose. Add more prompts."
+            )
+        if where := self._lopsided_but_too_small(evidence):
+            return (
+                f"New lost far more often than it won {where}, on too few prompts to fail. Add more prompts."
+            )
         if group := self._group_that_lost_rows_could_fail(evidence):
             return f"New would be shown worse in {group} if the rows with no verdict and no group were its losses."
         return None
@@ -82,6 +90,22 @@ class Gate:
         is_new = np.arange(len(self.batch)) % 2 == 1 if self.paired else np.ones(len(self.batch), bool)
         worst = replace(evidence.with_losses(is_new), swing=evidence.swing)
         return self.result(worst).status == "fail"
+
+    def _lopsided_but_too_small(self, evidence: Evidence) -> str | None:
+        """A few prompts' interval is too wide to show a loss that a sign test finds beyond doubt."""
+        if self.name != "regression":
+            return None
+        wins, losses = self.whole.above_and_below(evidence.value, EVEN)
+        if (
+            self.whole.clusters[0] <= _FEW_PROMPTS
+            and bdtr(wins, wins + losses, 0.5)[0] < (1 - self.level) / 2
+        ):
+            return "overall"
+        clustering = self.groups.clustering
+        wins, losses = clustering.above_and_below(evidence.value, EVEN)
+        is_lopsided = bdtr(wins, wins + losses, 0.5) < (1 - self.groups.confidence(self.level)) / 2
+        found = np.flatnonzero(is_lopsided & (clustering.clusters <= _FEW_PROMPTS))
+        return f"in {self.groups.names[found[0]]}" if len(found) else None
 
     def _group_that_lost_rows_could_fail(self, evidence: Evidence) -> str | None:
         """Where only old's file names the groups, a row that it has lost could belong to any of them."""

@@ -41,6 +41,12 @@ class Clustering:
         """Each group's mean; 0 for an empty one."""
         return self._sum(self._slot, values) / np.maximum(self.rows, 1)
 
+    def above_and_below(self, values: Floats, bar: float) -> tuple[Ints, Ints]:
+        """For each group, how many of its clusters have a mean above the bar, and how many below."""
+        lead = np.round(np.bincount(self._cell, values - bar), 9)
+        above, below = (self._sum(self._cell_slot, side.astype(np.float64)) for side in (lead > 0, lead < 0))
+        return above.astype(np.int64), below.astype(np.int64)
+
     def half_width(
         self, values: Floats, swing: Floats, confidence: float, *, less_variance: Floats | float = 0.0
     ) -> Floats:

@@ -73,7 +73,7 @@ async def run_dataset(
         raise InputError(blank)
     warnings = dataset.notes + _take_labels(dockets, settings) + _forewarnings(dockets[0], settings)
     if comparing:
-        suspect = find_suspect_answers(dataset.items, settings.allow_repeated)
+        suspect = find_suspect_answers(dataset.items, settings.allow_answer)
         warnings += suspect.notes
         for docket in dockets:
             docket.suspect = suspect
