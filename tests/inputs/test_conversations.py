@@ -8,6 +8,9 @@ import pytest
 import jevjudge
 from jevjudge.api.review import Review
 from jevjudge.core.rubric import Rubric, built_in
+from jevjudge.core.settings import Settings
+from jevjudge.inputs import read_items
+from jevjudge.integrations.scoring import Sample, Scoring
 from jevjudge.judges.state_text import state_text
 from tests.inputs.helpers import assistant, comparison, dataset, items, pairs, refusal, state, system, user
 
@@ -231,3 +234,27 @@ def test_raters_and_the_export_get_each_sides_conversation():
     card = Review(run.folder, "ana").state()["card"]
     assert sorted(card["replies"], key=str) == [[("conversation", refund(n))] for n in (7, 8)]
     assert (card["question"], card["context"]) == ("Is reply 1 or reply 2 better?", [])
+
+
+def test_a_row_with_no_tool_results_may_come_first():
+    rows = [{"messages": [user("Hello?"), assistant("Hi.")]}, {"messages": refund(7)}]
+    for ordered in (rows, rows[::-1]):
+        assert jevjudge.grade(ordered, task="grounded", cheap=lambda *_: "supported", quiet=True).complete
+
+
+def test_conversations_on_one_question_share_a_cluster():
+    rows = [{"id": order, "messages": refund(order)} for order in (7, 8)]
+    assert len({item.cluster for item in read_items(rows, Settings(), [WHOLE]).items}) == 1
+
+
+def test_conversations_that_end_alike_are_no_broken_file():
+    rows = [{"id": n, "messages": [user(f"Order {n}"), *thanked(n)[1:]]} for n in range(30)]
+    result = jevjudge.compare(rows, rows, rubric=WHOLE, cheap=lambda *_: "yes", gate="regression", quiet=True)
+    assert result.exit_code == 0 and "same text" not in repr(result)
+
+
+def test_a_frameworks_sample_becomes_a_conversation():
+    seen = []
+    scoring = Scoring({"rubric": WHOLE, "cheap": lambda state, _: seen.append(state) or "yes"})
+    assert scoring.score_one(Sample(refund(7)[:1], refund(7)[1:], {})).score == 1
+    assert [turn["role"] for turn in seen[0]["conversation"]] == ["user", "assistant", "tool", "assistant"]

@@ -50,6 +50,7 @@ class Checker:
         self._each_side = list(dict.fromkeys(name for name, each in fields if each))
         self._takes_tool_results = all(r.takes_tool_results for r in rubrics if "evidence" in r.fields)
         self._with_tool_results = self._without_tool_results = 0
+        self._first_without_evidence: tuple[int, MissingField] | None = None
         self._label_sets = [PAIR_LABELS if r.is_pairwise else tuple(r.labels) for r in rubrics]
         self._yes_no = next((tuple(rubric.labels) for rubric in rubrics if rubric.kind == "noul"), None)
         self._best_of = any(rubric.is_best_of for rubric in rubrics)
@@ -58,31 +59,35 @@ class Checker:
         self._misfit: str | None = None
         self._counted_from: set[int] | None = None
 
-    def check_fields(self, state: State) -> None:
+    @property
+    def lacks_evidence(self) -> tuple[int, MissingField] | None:
+        """The first row with no evidence, unless some row has shown that the answers come from an agent with tools."""
+        return None if self._with_tool_results else self._first_without_evidence
+
+    def check_fields(self, state: State, number: int = 0) -> None:
+        """Missing evidence may be excused by a later row, so the caller must ask `lacks_evidence` at the end."""
         if not state.keys() >= self._shared:
             for name in sorted(self._shared - state.keys()):
-                if not self._has_instead(name, state, state):
-                    raise MissingField(name)
+                self._check_stand_in(MissingField(name), state, number)
         for side in SIDES if self._each_side else ():
             own = one_side(state, side)
             for name in self._each_side:
                 # A blank answer is decided with no call, so it needs nothing else.
-                if name not in own and own.get("response") != "" and not self._has_instead(name, own, state):
-                    raise MissingField(name, side)
+                if name not in own and own.get("response") != "":
+                    self._check_stand_in(MissingField(name, side), own, number)
 
-    def _has_instead(self, name: str, own: State, row: State) -> bool:
-        """Whether something stands in for a field that an answer's `own` state lacks."""
+    def _check_stand_in(self, missing: MissingField, own: State, number: int) -> None:
+        """Raise `missing`, unless something in an answer's `own` state stands in for that field."""
+        name = missing.field
         if all(name + side in own for side in SIDES) or (name[:-2] == CONVERSATION and CONVERSATION in own):
-            return True
+            return
         if name != "evidence" or not self._takes_tool_results:
-            return False
+            raise missing
         if tool_results(own):
             self._with_tool_results += 1
-            return True
-        # An agent that skips its tools is judged too, once the rows have shown that it has some.
-        has_tools = self._with_tool_results > 0 or any(tool_results(one_side(row, side)) for side in SIDES)
-        self._without_tool_results += has_tools and own.get("response") != ""
-        return has_tools
+            return
+        self._without_tool_results += own.get("response") != ""
+        self._first_without_evidence = self._first_without_evidence or (number, missing)
 
     def check_gold(self, item: Item, fields: Row) -> None:
         if item.gold is None and not (self._gold_applies and "label" in fields):

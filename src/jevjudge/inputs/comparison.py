@@ -163,20 +163,26 @@ def _checked_pairs(opener: Opener, join: Join, olds: Iterator[Record], news: Ite
     news = _answers(new, news, checker, opener.needs_text)
     is_pairwise = all(rubric.is_pairwise for rubric in checker.rubrics)
     items, old_numbers, new_numbers = Spool(), array("q"), array("q")
-    for item, old_number, new_number in join.pairs(olds, news):
+
+    def located(position: int, error: MissingField) -> InputError:
+        if error.side == "_b" or not old_numbers[position]:
+            return new.error(new_numbers[position], error)
+        return old.error(old_numbers[position], error)
+
+    for position, (item, old_number, new_number) in enumerate(join.pairs(olds, news)):
+        old_numbers.append(old_number)
+        new_numbers.append(new_number)
         try:
-            checker.check_fields(item.state)
+            checker.check_fields(item.state, position)
         except MissingField as error:
-            if error.side == "_b" or not old_number:
-                raise new.error(new_number, error) from None
-            raise old.error(old_number, error) from None
+            raise located(position, error) from None
         if is_pairwise and item.gold is None:
             item.gold = item.meta.get("gold_b")
         set_aside_if_old_failed(item)
         cluster_by_question(item)
         items.append(item)
-        old_numbers.append(old_number)
-        new_numbers.append(new_number)
+    if checker.lacks_evidence:
+        raise located(*checker.lacks_evidence)
     if {old.lists_are_samples, new.lists_are_samples} == {True, False}:
         raise InputError(
             f"{old.name} and {new.name} hold lists of texts, which look like samples in one and like one answer "

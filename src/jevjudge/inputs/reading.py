@@ -8,7 +8,7 @@ from typing import Any
 
 from jevjudge.core.dataset import Dataset
 from jevjudge.core.errors import InputError
-from jevjudge.core.item import SAME_QUESTION, SIDES, Item, State
+from jevjudge.core.item import CONVERSATION, SAME_QUESTION, SIDES, Item, State
 from jevjudge.core.rubric import Rubric
 from jevjudge.core.settings import Settings
 from jevjudge.core.spool import Spool
@@ -29,7 +29,7 @@ def read_rows(source: Any) -> Iterator[tuple[str, Row]]:
     return ((opened.where(number), row) for number, row in opened.rows())
 
 
-_NOT_THE_QUESTION = ("prompt", "response", "system", "reference")
+_NOT_THE_QUESTION = ("prompt", "response", "system", "reference", CONVERSATION, "tools")
 _ONLY_ASKED = frozenset({"prompt", "response", "response_a", "response_b"})
 
 
@@ -47,6 +47,8 @@ def item_from(
         reader.maker.check_answered()
         checker = Checker(rubrics or [infer_rubric(item, fields, list(row))], needs_text=needs_text)
         checker.check_fields(item.state)
+        if checker.lacks_evidence:
+            raise checker.lacks_evidence[1]
         checker.check_gold(item, fields)
         checker.letter_gold(item)
     except RowError as error:
@@ -85,7 +87,7 @@ def checked_dataset(
         for record in chain([first], stream):
             if not opener.rubrics and record.fields.get("task") != first.fields.get("task"):
                 _check_task(record, checker.rubrics[0])
-            checker.check_fields(record.item.state)
+            checker.check_fields(record.item.state, record.number)
             checker.check_gold(record.item, record.fields)
             ids.enter(record)
             cluster_by_question(record.item)
@@ -93,6 +95,8 @@ def checked_dataset(
             numbers.append(record.number)
     except RowError as error:
         raise records.error(record.number, error) from None
+    if checker.lacks_evidence:
+        raise records.error(*checker.lacks_evidence)
     try:
         items = checker.with_lettered_gold(items)
     except RowError as error:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from jevjudge.api.cascade import Cascade, Verdict
 from jevjudge.core.errors import IncompleteError, InputError, UsageError
+from jevjudge.core.item import CONVERSATION
 from jevjudge.core.request import TIE
 from jevjudge.core.rubric import built_in
 from jevjudge.core.text import as_text
@@ -71,7 +72,9 @@ class Scoring:
         if not rubric.is_pairwise and rubric.worth(next(iter(rubric.labels))) is None:
             raise UsageError(f"rubric {rubric.name!r} gives no score; list the labels that pass in `passing`")
         sides = {"response_a": "baseline", "response_b": "response"} if rubric.is_pairwise else {}
-        self._places = {sides.get(name, name): name for name in (*rubric.shown_fields, "group")}
+        # A whole conversation is made from the prompt and the answers.
+        made_from = ("prompt", *(sides or ["response"])) if CONVERSATION in rubric.shown_fields else ()
+        self._places = {sides.get(name, name): name for name in (*rubric.shown_fields, *made_from, "group")}
         given = dict(columns or {})
         if unknown := sorted(given.keys() - self._places.keys()):
             named = ", ".join(sides.get(name, name) for name in rubric.fields + rubric.optional_fields)
