@@ -228,7 +228,13 @@ def test_the_command_on_a_recording(rule, tmp_path):
 
 def test_a_strong_judge_that_fails_is_not_easy_to_match():
     rows = [row | {"gold": marked(row, "right")} for row in ROWS]
-    broken = jevjudge.calibrate(rows, **judges() | {"strong": lambda state, question: "nonsense"})
+
+    def nonsense(state, question):
+        return "nonsense"
+
+    assert jevjudge.calibrate(rows, **judges() | {"strong": nonsense}).policy is None
+    nonsense.cost_per_call = 0.0
+    broken = jevjudge.calibrate(rows, **judges() | {"strong": nonsense})
     assert bar(broken) >= bar(jevjudge.calibrate(rows, **judges())) > 0
 
 

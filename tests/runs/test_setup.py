@@ -68,6 +68,9 @@ def test_everything_imported_is_declared(folder):
         return re.match(r"[\w-]+", name)[0].lower().replace("_", "-")
 
     declared = {spelled(requirement) for requirements in lists for requirement in requirements}
-    providers = packages_distributions() | {"ppi_py": ["ppi-python"]}
+    providers = packages_distributions() | {
+        "ppi_py": ["ppi-python"],
+        "opentelemetry": ["opentelemetry-util-genai"],
+    }
     modules = set(imported(folder)) - sys.stdlib_module_names - {"jevjudge", "tests", "benchmarks"}
     assert [name for name in modules if declared.isdisjoint(map(spelled, providers.get(name, [name])))] == []

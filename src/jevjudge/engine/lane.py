@@ -269,8 +269,8 @@ class Lane:
                 )
             self._halt(
                 CapReached(
-                    f"the cap of ${wallet.cap:g} is reached: this run has spent ${wallet.spent:.4g}, counting "
-                    "calls whose replies were lost at their worst case, "
+                    f"the cap of ${wallet.cap:g} is reached: this run has spent ${wallet.spent:.4g} "
+                    "(any lost reply counts at its worst case), "
                     f"and the next call to {self.judge.spec.name} {needed}"
                 )
             )

@@ -145,7 +145,7 @@ def _input(given: Json, changes: list[str]) -> Row:
         elif field and field not in fields and _is_own_field(field, name, rest[name]):
             fields[field] = rest.pop(name)
     asking = _best_named(list(filter(asks, rest))) or (next(iter(rest)) if len(rest) == 1 else None)
-    inner = _input(rest.pop(asking), changes) if asking else {"prompt": None}
+    inner: Row = _input(rest.pop(asking), changes) if asking else {"prompt": None}
     if history and isinstance(inner["prompt"], str):
         inner["prompt"] = [*history, {"role": "user", "content": inner["prompt"]}]
     elif history:

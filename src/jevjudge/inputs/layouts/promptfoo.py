@@ -135,7 +135,7 @@ def _answer(row: Row) -> Row:
     if dig(row, "response", "error"):
         return {"response": FAILED_CALL}
     output = answer = dig(row, "response", "output")
-    parts = []
+    parts: list[Json] = []
     while isinstance(answer, str) and answer.startswith(_REASONING_STARTS) and len(parts) < 100:
         if (apart := _reasoning_apart(answer)) is None:
             return {"response": output, MIXED_REASONING: "set showThinking: false in promptfoo"}

@@ -133,11 +133,11 @@ class Spans:
             retrievers = sorted((span.start, span.at) for span in spans if span.kind == "retriever")
             found = [passages(self._parts(spool[at].state).get("output")) for _, at in retrievers]
             for span in spans:
-                held = spool[span.at]
+                kept = spool[span.at]
                 if span.at in chosen:
-                    yield int(held.id), held.state | {_RETRIEVED: found}
+                    yield int(kept.id), kept.state | {_RETRIEVED: found}
                 else:
-                    yield int(held.id), {LEFT_OUT: _why_left_out(span)}
+                    yield int(kept.id), {LEFT_OUT: _why_left_out(span)}
 
     def _with_children(self, row: Row, holder: Row | None = None) -> Iterator[tuple[Row, Row]]:
         parts = self._parts(row)

@@ -73,7 +73,7 @@ def is_provider_error(reply: Row) -> bool:
             return True
         case {"error": {"message": str()}}:
             beside = present(reply).keys() - {"error", "id", "request_id", "user_id", "status", "status_code"}
-            return not beside and not {"type", "code", "status"}.isdisjoint(error)
+            return not beside and not {"type", "code", "status"}.isdisjoint(reply["error"])
     feedback = first_of(reply, "promptFeedback", "prompt_feedback")
     return bool(dig(feedback, "blockReason") or dig(feedback, "block_reason"))
 
@@ -223,7 +223,7 @@ def _are_untyped_texts(entries: list[Json]) -> bool:
 
 def read_system(value: Json) -> list[Message]:
     """A request's system prompt, as a message for each of its blocks."""
-    content = first_of(value, "parts", "content") or value if isinstance(value, dict) else value
+    content: Json = first_of(value, "parts", "content") or value if isinstance(value, dict) else value
     if isinstance(content, list) and all(isinstance(block, str) for block in content):
         return [Message(SYSTEM, (Text(block),)) for block in content]
     if is_chat(content):

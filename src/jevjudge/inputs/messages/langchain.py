@@ -27,8 +27,8 @@ def as_chat_message(entry: Json) -> Row | None:
             return {"role": role, "content": content}
         case {"content": _} as found:
             fields = present(dict(found))
-            if role := fields.get("role") or _role(fields.get("type")) or _implied_role(fields):
-                return _with_extras(fields) | {"role": role, "content": fields.get("content")}
+            if speaker := fields.get("role") or _role(fields.get("type")) or _implied_role(fields):
+                return _with_extras(fields) | {"role": speaker, "content": fields.get("content")}
     return None
 
 

@@ -46,7 +46,7 @@ def read_step(part: Row) -> Message | None:
         case {"part_kind": str(kind)} if kind in _SETTINGS_PARTS:
             return Message(SYSTEM, (), is_step=True)
     step = _assistant_step(part)
-    return step and Message(ASSISTANT, (step,), is_step=True)
+    return Message(ASSISTANT, (step,), is_step=True) if step else None
 
 
 def _assistant_step(part: Row) -> Part | None:
