@@ -27,6 +27,12 @@ def test_a_dry_run_shows_both_versions_answers(loopback, command, options):
     assert "| One answer." in said and "| Another answer." in said
 
 
+def test_a_studys_dry_run_shows_its_first_item(loopback):
+    rows = [{"question": "Why?", "output": "Because.", "gold": "correct"}]
+    said = cli("study", save("rows.jsonl", rows), "--dry-run", task="answer", judge=FAST["cheap"]).output
+    assert "| Because." in said and 'response from "output"' in said
+
+
 def test_long_text_is_shortened_with_a_word_and_cannot_steer_the_terminal(loopback):
     rows = [{"prompt": "line\n" * 5000, "response": "\x1b[2J" + "word " * 5000 + "end"}]
     said = cli("grade", save("rows.jsonl", rows), "--dry-run", task="score", **FAST).output

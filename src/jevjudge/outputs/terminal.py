@@ -5,14 +5,13 @@ from typing import Any
 
 from jevjudge.core.text import printable
 from jevjudge.outputs.figures import counted, dollars
+from jevjudge.outputs.preview import what_was_read
 
 _INDENTED = ("groups", "power")
-_LONGEST_LINE = 400
-_MOST_LINES = 80
 
 
 def run_text(summary: dict[str, Any], folder: Path | None) -> str:
-    lines = [*_what_was_read(summary), *_priced(summary)] if summary.get("dry_run") else _found(summary)
+    lines = [*what_was_read(summary), *_priced(summary)] if summary.get("dry_run") else _found(summary)
     lines += summary["notes"]
     if folder:
         lines.append(f"Report: {folder / 'report.html'}")
@@ -28,33 +27,6 @@ def _found(summary: dict[str, Any]) -> list[str]:
         if summary["complete"]
     ]
     return [warning, headline, *by_rubric, *said.values()]
-
-
-def _what_was_read(summary: dict[str, Any]) -> list[str]:
-    lines = []
-    for source, columns in summary["columns"].items():
-        layout = f", as {columns['layout']}" if "layout" in columns else ""
-        fields = ", ".join(f'{field} from "{name}"' for field, name in columns.items() if field != "layout")
-        lines.append(f"Read {source}{layout}" + (f": {fields}." if fields else "."))
-    for item in summary["first_item"]:
-        lines.append(f"Item {item['id']}, as a judge will see it for {', '.join(item['rubrics'])}:")
-        lines += [f"  | {line}" for line in _shortened(item["text"])]
-    return lines
-
-
-def _shortened(text: str) -> list[str]:
-    """The start and end of a long text, and of each long line. What is left out is said."""
-    lines = text.splitlines()
-    if len(lines) > _MOST_LINES:
-        half = _MOST_LINES // 2
-        lines[half:-half] = [f"[{len(lines) - _MOST_LINES:,} more lines are sent]"]
-    half = _LONGEST_LINE // 2
-    return [
-        line
-        if len(line) <= _LONGEST_LINE
-        else f"{line[:half]} [{len(line) - _LONGEST_LINE:,} more characters are sent] {line[-half:]}"
-        for line in lines
-    ]
 
 
 def _roughly(amount: float, hedge: str) -> str:

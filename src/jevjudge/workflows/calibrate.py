@@ -90,7 +90,7 @@ async def calibrate(
         judges, settings, command="calibrate", fingerprint=fingerprint, progress=progress
     ) as session:
         if settings.dry_run:
-            shown = preview(sample.dataset, tables) | {"notes": sample.dataset.notes}
+            shown = preview(dataset.columns, tables) | {"notes": sample.dataset.notes}
             return Calibration(_price(session, candidates) | shown, sample.dataset)
         for dockets in candidates:
             for docket, heard in zip(dockets, candidates[0], strict=True):

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from jevjudge.core.dataset import Dataset
 from jevjudge.judges.state_text import state_text
 from jevjudge.workflows.human_labels import unit_name
 from jevjudge.workflows.table import Table
 
 
-def preview(dataset: Dataset, tables: Sequence[Table]) -> dict[str, Any]:
+def preview(columns: dict[str, dict[str, str]], tables: Sequence[Table]) -> dict[str, Any]:
     """The first item that needs a judge. Rubrics that show the same fields share an entry."""
     shown: dict[str, dict[str, Any]] = {}
     for table in tables:
@@ -19,4 +18,4 @@ def preview(dataset: Dataset, tables: Sequence[Table]) -> dict[str, Any]:
                 text = state_text(state)
                 entry = {"id": unit_name(table, unit), "rubrics": [], "state": state, "text": text}
                 shown.setdefault(text, entry)["rubrics"].append(table.rubric.name)
-    return {"columns": dataset.columns, "first_item": list(shown.values())}
+    return {"columns": columns, "first_item": list(shown.values())}

@@ -88,7 +88,9 @@ async def run_dataset(
         judges, settings, command=command, fingerprint=fingerprint, progress=progress
     ) as session:
         if settings.dry_run:
-            priced = price_run(session, dockets, policy) | preview(dataset, [d.table for d in dockets])
+            priced = price_run(session, dockets, policy) | preview(
+                dataset.columns, [d.table for d in dockets]
+            )
             if blank:
                 priced["exit_code"] = InputError.exit_code
                 warnings.append(f"A real run would stop. {blank}.")

@@ -5,13 +5,14 @@ from typing import Any
 
 from jevjudge.core.text import printable
 from jevjudge.outputs.figures import counted, dollars, percent
+from jevjudge.outputs.preview import what_was_read
 
 type Figures = dict[str, Any]
 
 
 def study_text(study: Figures, folder: Path | None) -> str:
     if study.get("dry_run"):
-        lines = _priced(study["price"])
+        lines = what_was_read(study) + _priced(study["price"])
     else:
         lines = _sets(study) if "sets" in study else _judges(study) + _advice("All items", study)
         if not study["complete"]:

@@ -47,6 +47,7 @@ class Cohort:
     """With the workload as the group, for drawing the probes' items."""
     sources: list[str]
     notes: list[str]
+    columns: dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,11 @@ class Gatherer:
         members: list[_Member] = []
         splits: list[str] = []
         workloads: list[str] = []
+        columns: dict[str, dict[str, str]] = {}
         for source in design.sources:
             dataset = self._read(source, rubrics)
             rubrics, prefix = dataset.rubrics, source.name or design.name
+            columns |= {} if source.generate else dataset.columns
             labelled = list(self._labelled(dataset, prefix))
             name = source.generate or ", ".join(dataset.sources)
             key = "/".join(filter(None, (design.name, source.name))) or "data"
@@ -98,7 +101,7 @@ class Gatherer:
         candidates = [m.candidate._replace(group=w) for m, w in zip(members, workloads, strict=True)]
         if (groups := len(table.group_names)) > MOST_GROUPS:
             notes.append(f"Of {groups:,} groups, only the {MOST_GROUPS} largest are shown on their own.")
-        return Cohort(design, table, rows, candidates, names, notes)
+        return Cohort(design, table, rows, candidates, names, notes, columns)
 
     def _rubrics(self, design: StudySet) -> list[Rubric] | None:
         if design.rubric:

@@ -14,6 +14,7 @@ from jevjudge.core.settings import Settings
 from jevjudge.engine.session import Session
 from jevjudge.engine.versions import StaleReplies
 from jevjudge.workflows.dry_run import total
+from jevjudge.workflows.preview import preview
 from jevjudge.workflows.pricing import check_ready
 from jevjudge.workflows.study.cohort import Gatherer
 from jevjudge.workflows.study.columns import Figures
@@ -67,8 +68,11 @@ async def study(design: Design, settings: Settings, progress: Progress) -> Study
         }
         quoted = price(session, by_judge)
         if settings.dry_run:
+            cohorts = [plan.cohort for plan in plans.values()]
+            columns = {name: found for cohort in cohorts for name, found in cohort.columns.items()}
             return Study(
                 heading
+                | preview(columns, [cohort.table for cohort in cohorts])
                 | {
                     "dry_run": True,
                     "complete": False,
