@@ -91,6 +91,13 @@ def test_an_error_that_varies_by_row_is_still_found(wording):
     assert result.exit_code == 4 and "190 of old's" in repr(result)
 
 
+def test_beating_errors_does_not_make_new_better_and_their_keys_are_not_printed():
+    old, new = answers(mixed(500, 500))
+    result = compare(changed(old, range(300), response="Error: 401 bad key sk-a1b2c3d4e5f6a7b8c9d0e1f2"), new)
+    assert result.win_rate.low > 0.6 and result.decision == "inconclusive"
+    assert "no winner is named" in repr(result) and "sk-a1b2" not in repr(result)
+
+
 def test_many_different_outage_texts_are_all_found():
     old, new = answers(mixed(430, 570))
     old[:190] = [

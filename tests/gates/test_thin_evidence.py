@@ -46,10 +46,10 @@ def test_rows_with_no_group_are_a_group(options):
     result = compare(old, new, gate="regression", **options)
     assert result.exit_code == 1
     assert [(name, group["items"]) for name, group in result.summary["groups"].items()][-1] == (
-        "no group",
+        "(ungrouped)",
         60,
     )
-    assert "Worse in: no group" in repr(result)
+    assert "Worse in: (ungrouped)" in repr(result)
 
 
 @pytest.mark.parametrize(

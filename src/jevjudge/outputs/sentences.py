@@ -35,7 +35,9 @@ def _sentences(summary: Summary) -> dict[str, str]:
     gate = summary.get("gate") if summary["complete"] else None
     promised = summary["complete"] and not _nothing_found(summary)
     return {
-        "warning": " ".join(filter(None, [*summary.get("cautions", ()), _overturned(summary)])),
+        "warning": " ".join(
+            filter(None, [*summary.get("cautions", ()), _on_errors(summary), _overturned(summary)])
+        ),
         "headline": _headline(summary),
         "groups": _worse_groups(summary),
         "power": _power(summary),
@@ -45,6 +47,12 @@ def _sentences(summary: Summary) -> dict[str, str]:
         "promise": _promise(summary) + _apart_from_labels(summary) if promised else "",
         "cost": _cost(summary),
     }
+
+
+def _on_errors(summary: Summary) -> str:
+    if not any(part.get("rests_on_errors") for part in _parts(summary)):
+        return ""
+    return "New's lead rests on answers that look like errors, so no winner is named."
 
 
 def _overturned(summary: Summary) -> str:

@@ -18,6 +18,7 @@ from jevjudge.stats.length import at_equal_length, length_ratio
 
 LOOK_CONFIDENCE = "look_confidence"
 """In `Routed.details`: the higher level at which a rule that stops early needs its intervals computed."""
+_OVERTURNED = "The labels differ from the judges by enough to overturn it. Label more items."
 
 type Decision = Literal["better", "worse", "inconclusive"]
 
@@ -67,6 +68,8 @@ class Comparison:
     """How much more people's labels favour new than the judges do, on the scale reported."""
     overturned_by_labels: bool
     """That lean could change the decision or the gate's result, so neither is given."""
+    rests_on_errors: bool
+    """New is shown better only if its wins over answers that look like errors count, so no winner is named."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -126,25 +129,19 @@ def decide(
     win_rate = None if _strong_judge_said_nothing(evidence) else overall.interval()
     decision = conclusion(win_rate, people_overall.interval())
     overturned = decision != conclusion(win_rate)
+    rests_on_errors = False
+    if decision == "better" and suspect is not None and suspect.errors.any():
+        decision = conclusion(win_rate, evidence.with_losses(suspect.errors).tally(whole, level).interval())
+        rests_on_errors = decision != "better"
     outcome, undecided = None, False
     if gate and win_rate:
         sampled = (routed.guarantee or {}).get("kind") not in ("agreement", "accuracy")
         test = Gate(gate, gate_margin, level, batch, whole, groups, position, paired, sampled)
         outcome = test.result(evidence)
         undecided = outcome.status == "undecided"
-        if (
-            not undecided
-            and as_people_see_it is not evidence
-            and test.result(as_people_see_it).status != outcome.status
-        ):
-            outcome, overturned = (
-                GateResult(
-                    gate,
-                    "undecided",
-                    "The labels differ from the judges by enough to overturn it. Label more items.",
-                ),
-                True,
-            )
+        peoples_outcome = test.result(as_people_see_it) if lean and lean.allowed_for else outcome
+        if not undecided and peoples_outcome.status != outcome.status:
+            outcome, overturned = GateResult(gate, "undecided", _OVERTURNED), True
         elif outcome.status == "pass" and (why := test.reason_not_to_pass(evidence, suspect)):
             outcome = GateResult(gate, "undecided", why)
     elif gate:
@@ -180,6 +177,7 @@ def decide(
         short_of_strong_verdicts=bool(outlook and outlook.short_of_strong_verdicts),
         label_lean=round(scale * lean.estimate, 10) if lean else None,
         overturned_by_labels=overturned,
+        rests_on_errors=rests_on_errors,
     )
 
 

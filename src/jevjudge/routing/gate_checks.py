@@ -24,6 +24,7 @@ class Suspect:
 
     rows: Mask
     counts_as_loss: Mask
+    errors: Mask
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 from jevjudge.routing.columns import Batch, Ints
 from jevjudge.stats.interval import Clustering
 
-NO_GROUP_NAME = "no group"
+NO_GROUP_NAME = "(ungrouped)"
 
 
 def with_ungrouped(group: Ints, names: tuple[str, ...]) -> tuple[Ints, tuple[str, ...]]:

@@ -184,7 +184,9 @@ class Findings:
         suspect = None
         if found := docket.suspect:
             units_per_row = 2 if table.paired else 1
-            suspect = Suspect(found.rows.repeat(units_per_row), found.counts_as_loss.repeat(units_per_row))
+            suspect = Suspect(
+                *(rows.repeat(units_per_row) for rows in (found.rows, found.counts_as_loss, found.errors))
+            )
         gaps = pick(batch.scores, docket.human) - pick(batch.scores, self.judged)
         return decide(
             replace(batch, settled=batch.settled | settles, settled_score=score),

@@ -31,6 +31,8 @@ _MENTIONS_ERROR = re.compile(
 )
 _WORD = re.compile(r"[a-z0-9_-]+")
 _PLAIN_ANSWER = re.compile(r"\W{0,3}(yes|no|true|false|\w|\d[\d.,]{0,20})\W{0,3}")
+_KEY_LIKE = re.compile(r"(?=[\w-]*\d)[A-Za-z0-9_-]{20,}")
+"""An error may quote the key that was refused."""
 _LONGEST_ERROR = 400
 _LONGEST_LABEL = 40
 _USUAL_REPEATS_RANK = 6
@@ -51,11 +53,13 @@ class SuspectAnswers:
     Attributes:
         rows: One of the two answers is suspect.
         counts_as_loss: No gate may rest on the row. The same fixed reply from both versions is a real tie.
+        errors: The suspect answer looks like an error.
         notes: What was found, naming the texts.
     """
 
     rows: Mask
     counts_as_loss: Mask
+    errors: Mask
     notes: list[str]
 
     @property
@@ -94,15 +98,16 @@ def find_suspect_answers(items: Spool, allowed: Sequence[str] = ()) -> SuspectAn
             rows |= same
             errors |= same & is_error
             if place < _TEXTS_NAMED:
+                shown = _KEY_LIKE.sub("...", text[:_LONGEST_ERROR])
                 what = "look like errors, such as" if found == _ERROR else "are the same text,"
-                notes.append(f"{int(same.sum()):,} of {name}'s {len(own):,} answers {what} {quoted(text)}.")
+                notes.append(f"{int(same.sum()):,} of {name}'s {len(own):,} answers {what} {quoted(shown)}.")
     if len(notes) > named:
         notes[-1] += (
             " No gate rests on such answers: generate them again or, if they are real, "
             "give their first words to --allow-answer."
         )
     is_real_tie = (old == new) & (old != _BLANK) & ~errors
-    return SuspectAnswers(rows, rows & ~is_real_tie, notes)
+    return SuspectAnswers(rows, rows & ~is_real_tie, errors, notes)
 
 
 def _answer(item: Item, side: str) -> Json:

@@ -111,7 +111,7 @@ function flagMenu(entries) {
 /* Makes each name in a forest plot lead to that group's items. */
 function linkGroups(listed, refresh) {
   for (const name of document.querySelectorAll("[data-groups-of] th bdi")) {
-    const group = name.textContent === "no group" && !listed.has("no group") ? null : name.textContent;
+    const group = name.textContent === "(ungrouped)" && !listed.has("(ungrouped)") ? null : name.textContent;
     if (!listed.has(group)) continue;
     const link = Object.assign(element("a", null, name.textContent), { href: "#items" });
     name.replaceChildren(link);
