@@ -1,5 +1,7 @@
 """Other tools' and benchmarks' rows, turned into rows under our field names."""
 
+from functools import lru_cache
+
 from jevjudge.inputs.layouts.benchmarks import BENCHMARKS
 from jevjudge.inputs.layouts.braintrust import BRAINTRUST
 from jevjudge.inputs.layouts.inspect import INSPECT
@@ -36,4 +38,9 @@ LAYOUT_COLUMNS = frozenset(column for layout in _LAYOUTS for column in layout.co
 
 
 def recognise(row: Row) -> Layout | None:
-    return next((layout for layout in _LAYOUTS if layout.fits(row)), None)
+    return next((layout for layout in _with_names(tuple(row)) if layout.confirm(row)), None)
+
+
+@lru_cache(64)
+def _with_names(names: tuple[str, ...]) -> tuple[Layout, ...]:
+    return tuple(layout for layout in _LAYOUTS if layout.fits_names(names))

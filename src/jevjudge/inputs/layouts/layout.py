@@ -18,6 +18,7 @@ class Layout:
 
     Attributes:
         columns: The names that every row has, separated by spaces.
+        may_fit: A quick test of the names alone.
         confirm: A further test of the first row.
         prepare: What needs more than one row.
         paths: Where each field comes from, unless it is one of `columns` and has a usual name.
@@ -31,10 +32,11 @@ class Layout:
     prepare: Callable[[NumberedRows], NumberedRows] = iter
     paths: dict[str, str] = field(default_factory=dict)
     holds_spans: bool = False
+    may_fit: Callable[[tuple[str, ...]], bool] = bool
 
     def origins(self) -> dict[str, str]:
         named = {name: column for column in self.columns.split() if (name := field_named(column))}
         return named | self.paths
 
-    def fits(self, row: Row) -> bool:
-        return all(column in row for column in self.columns.split()) and bool(self.confirm(row))
+    def fits_names(self, names: tuple[str, ...]) -> bool:
+        return all(column in names for column in self.columns.split()) and self.may_fit(names)

@@ -50,7 +50,6 @@ def _spellings(names: tuple[str, ...]) -> frozenset[str]:
     return frozenset(map(spelling, names))
 
 
-@lru_cache(256)
 def _may_be_a_span(names: tuple[str, ...]) -> bool:
     """A quick test that spares plain rows each tool's own."""
     return any(
@@ -103,10 +102,8 @@ class Spans:
     adjust: Callable[[Row, Row], None] | None = None
 
     def layout(self, name: str, confirm: Callable[[Row], object]) -> Layout:
-        def fits(row: Row) -> object:
-            return _may_be_a_span(tuple(row)) and confirm(row)
-
-        return Layout(name, "", self._convert, fits, self._one_for_each_trace, holds_spans=True)
+        prepare = self._one_for_each_trace
+        return Layout(name, "", self._convert, confirm, prepare, holds_spans=True, may_fit=_may_be_a_span)
 
     def _parts(self, row: Row) -> Row:
         parts: Row = {PATHS: {}}
@@ -158,6 +155,7 @@ class Spans:
         fields = opened(parts.get("input"), parts.get("output"), parts.get("expected"))
         if parts.get("error") or as_text(parts.get("status")).upper().endswith("ERROR"):
             fields |= {"response": FAILED_CALL, CHANGES: ["spans that failed, read as failed calls"]}
+            fields.pop("tools_called", None)
         elif parts.get("output") is None:
             fields |= {"response": FAILED_CALL, CHANGES: ["spans with no output, read as failed calls"]}
         retrieved = [found for found in [*row[_RETRIEVED], *parts.get("retrieved", ())] if found is not None]
