@@ -5,6 +5,7 @@ import io
 import os
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from compression import zstd
 from itertools import chain, islice
@@ -17,6 +18,7 @@ from jevjudge.core.text import printable
 from jevjudge.inputs.formats import archives
 from jevjudge.inputs.formats.documents import wrapped_rows
 from jevjudge.inputs.formats.json_text import json_values
+from jevjudge.inputs.formats.structs import without_padding
 from jevjudge.inputs.formats.tables import IsColumn, csv_rows, sheet_rows
 from jevjudge.inputs.shards import format_suffix, shards_of
 from jevjudge.inputs.values import MEGABYTE, NumberedRows, RowError, plain, quoted
@@ -31,6 +33,7 @@ class Source:
     """Numbered rows of plain JSON values.
 
     Attributes:
+        counts: How many rows or cells were changed or left out, by what is to be said of them.
         flat: Whether cells hold only text, so that lists come written out. Known once a row is read.
         has_sheets: Whether several sheets hold rows, so that `sheet` chose one. Known at the same time.
     """
@@ -40,6 +43,7 @@ class Source:
         self._is_named = isinstance(given, str | os.PathLike)
         self.name = printable(plain(os.fspath(given))) if self._is_named else role
         self.flat = self.has_sheets = False
+        self.counts: Counter[str] = Counter()
         self._sheet = sheet
         self._unit = "row"
         self._shards: list[Source] = []
@@ -65,7 +69,7 @@ class Source:
         if not self._is_named:
             return self._objects(self._in_memory(self._given))
         if isinstance(self._given, str) and self._given.startswith(_HUB):
-            return self._objects(self._from_hub(self._given))
+            return self._objects(self._in_memory(self._from_hub(self._given)))
         path = Path(self._given).expanduser()
         try:
             self._shards = [Source(shard, self._is_column) for shard in shards_of(path, self.name)]
@@ -75,6 +79,7 @@ class Source:
 
     def _sharded(self) -> NumberedRows:
         for position, shard in enumerate(self._shards):
+            shard.counts = self.counts
             for number, row in shard.rows():
                 self.flat = shard.flat
                 yield position * _SHARD_SPAN + number, row
@@ -98,11 +103,14 @@ class Source:
         if hasattr(given, "iter_rows"):
             return given.iter_rows(named=True)
         if hasattr(given, "to_batches"):
-            return chain.from_iterable(batch.to_pylist() for batch in given.to_batches(_FRAME_BATCH))
+            rows = chain.from_iterable(batch.to_pylist() for batch in given.to_batches(_FRAME_BATCH))
+            return without_padding(rows, given.schema, self.counts)
+        if schema := getattr(getattr(given, "features", None), "arrow_schema", None):
+            return without_padding(given, schema, self.counts)
         if isinstance(given, Mapping):
             if any(hasattr(part, "features") for part in given.values()):
-                return self._only_split(given, "pass one of them")
-            return wrapped_rows(next(self._objects([given]))[1], self._is_column) or [given]
+                return self._in_memory(self._only_split(given, "pass one of them"))
+            return wrapped_rows(next(self._objects([given]))[1], self._is_column, self.counts) or [given]
         if isinstance(given, Iterable) and not isinstance(given, bytes | io.IOBase):
             return given
         raise InputError(
@@ -168,16 +176,16 @@ class Source:
         if suffix in (".json", ".jsonl", ".ndjson") or (opens_json and suffix not in (".csv", ".tsv")):
             return self._json(json_values(stream, self.name))
         self.flat = True
-        return csv_rows(stream, self.name, self._is_column)
+        return csv_rows(stream, self.name, self._is_column, self.counts)
 
     def _binary(self, stream: IO[bytes], start: bytes, size: int) -> NumberedRows:
         if start.startswith(b"PAR1"):
-            return self._objects(archives.parquet_rows(stream, self.name, size))
+            return self._objects(archives.parquet_rows(stream, self.name, size, self.counts))
         members = archives.zip_members(stream, self.name, size) if start.startswith(b"PK") else []
         if "header.json" in members or "_journal/start.json" in members:
             return enumerate(archives.inspect_samples(stream, self.name), 1)
         self.flat = True
-        rows, self.has_sheets = sheet_rows(stream, self.name, self._is_column, self._sheet)
+        rows, self.has_sheets = sheet_rows(stream, self.name, self._is_column, self._sheet, self.counts)
         if self.has_sheets:
             self.name = f"{self.name} ({self._sheet})"
         return rows
@@ -187,7 +195,7 @@ class Source:
         if (
             len(head) == 1
             and isinstance(head[0][1], dict)
-            and (rows := wrapped_rows(head[0][1], self._is_column))
+            and (rows := wrapped_rows(head[0][1], self._is_column, self.counts))
         ):
             self._unit = "row"
             values, head = enumerate(rows, 1), []

@@ -1,10 +1,11 @@
 """JSON files that wrap their rows in one object."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from jevjudge.core.item import Json
 from jevjudge.inputs.formats.tables import IsColumn
-from jevjudge.inputs.values import Row, dig
+from jevjudge.inputs.values import Row, dig, quoted
 
 _ROWS_AT = (
     ("results", "results"),
@@ -27,14 +28,28 @@ _ROWS_AT = (
             "events",
         )
     ),
+    ("testRunData", "conversationalTestCases"),
+    ("conversationalTestCases",),
 )
 
 
-def wrapped_rows(document: Row, is_column: IsColumn) -> Iterable[Json] | None:
+def wrapped_rows(document: Row, is_column: IsColumn, counts: Counter[str]) -> Iterable[Json] | None:
     """The rows inside an object, or None if the object is itself a row."""
-    for path in _ROWS_AT:
-        if _is_list_of(dict, rows := dig(document, *path)) and any(map(is_column, rows[0])):
-            return None if "prompt" in document and "response" in document else rows
+    found = [
+        (path, rows)
+        for path in _ROWS_AT
+        if _is_list_of(dict, rows := dig(document, *path)) and any(map(is_column, rows[0]))
+    ]
+    if found:
+        if "prompt" in document and "response" in document:
+            return None
+        (first, rows), *others = found
+        for path, left_out in others:
+            names = quoted(".".join(path)), quoted(".".join(first))
+            counts[f"rows under {names[0]}, left out because those under {names[1]} are read"] += len(
+                left_out
+            )
+        return rows
     if _is_list_of(str, document.get("columns")) and _is_list_of(list, document.get("data")):
         return (dict(zip(document["columns"], cells, strict=False)) for cells in document["data"])
     if isinstance(dig(document, "data", "spans"), list):

@@ -3,11 +3,13 @@
 A file's own sizes count a repeated value once, however many rows it fills.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any
 
 from jevjudge.core.errors import InputError
 from jevjudge.inputs.formats.expansion import check_expansion, check_values
+from jevjudge.inputs.formats.structs import without_padding
 from jevjudge.inputs.values import MAX_ROW_SIZE, MEGABYTE, Row
 
 _MOST_ROWS_AT_ONCE = 256
@@ -15,14 +17,14 @@ _ROWS_MEASURED_AT_ONCE = 8192
 _REPEATING_ENCODINGS = frozenset({"RLE_DICTIONARY", "PLAIN_DICTIONARY", "DELTA_BYTE_ARRAY"})
 
 
-def parquet_rows(stream: IO[bytes], name: str, size: int) -> Iterator[Row]:
+def parquet_rows(stream: IO[bytes], name: str, size: int, counts: Counter[str]) -> Iterator[Row]:
     import pyarrow
 
     try:
         table = _open(stream)
         for group, rows in enumerate(_Measurer(stream, table.metadata, name, size).batch_sizes()):
             for batch in table.iter_batches(rows, [group], use_threads=False):
-                yield from batch.to_pylist()
+                yield from without_padding(batch.to_pylist(), batch.schema, counts)
     except pyarrow.ArrowException as error:
         raise InputError(f"{name}: not a readable Parquet file ({error})") from None
 

@@ -2,14 +2,17 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
+from xml.etree.ElementTree import ParseError
 
 from jevjudge.core.errors import InputError
 from jevjudge.core.item import Json
+from jevjudge.inputs.formats.formulas import cells_without_values
 from jevjudge.inputs.values import (
     MAX_EMPTY_ROWS,
     MAX_ROW_SIZE,
@@ -17,6 +20,8 @@ from jevjudge.inputs.values import (
     TOO_EMPTY,
     TOO_LARGE,
     NumberedRows,
+    Row,
+    listed,
     plain,
     quoted,
 )
@@ -27,9 +32,11 @@ type _NumberedCells = tuple[int, list[Json]]
 _HEADER_WITHIN = 30
 _FULL_CELL = 32_767
 _DELIMITERS = ",\t;|"
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|average", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+$€£]?[\d.,\s]*%?")
 
 
-def csv_rows(stream: IO[bytes], name: str, is_column: IsColumn) -> NumberedRows:
+def csv_rows(stream: IO[bytes], name: str, is_column: IsColumn, counts: Counter[str]) -> NumberedRows:
     """Every cell is text, exactly as typed. The delimiter is the one that gives the best header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_SIZE))
     with io.TextIOWrapper(stream, encoding="utf-8-sig", newline=None) as text:
@@ -45,7 +52,7 @@ def csv_rows(stream: IO[bytes], name: str, is_column: IsColumn) -> NumberedRows:
             _, *names = next(islice(csv.reader(starts, delimiter=delimiter), position, None), None) or [""]
             spaced = bool(names) and all(name.startswith(" ") for name in names)
             cells = _cells(chain(head, lines), delimiter, name, spaced=spaced)
-            yield from _under_header(islice(cells, position, None), f"{name}, line")
+            yield from _without_total(_under_header(islice(cells, position, None), f"{name}, line"), counts)
         except UnicodeDecodeError:
             raise InputError(f"{name}: {NOT_UTF8}") from None
 
@@ -81,7 +88,7 @@ def _cells(lines: Iterator[str], delimiter: str, name: str, *, spaced: bool) -> 
 
 
 def sheet_rows(
-    stream: IO[bytes], name: str, is_column: IsColumn, wanted: str | None
+    stream: IO[bytes], name: str, is_column: IsColumn, wanted: str | None, counts: Counter[str]
 ) -> tuple[NumberedRows, bool]:
     """The rows of the one sheet of data or else of the `wanted` one, and whether there are several."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
@@ -107,7 +114,14 @@ def sheet_rows(
     if not ranked:
         return iter(()), False
     cells = islice(_sheet_cells(sheets[ranked[0]], name), found[ranked[0]][1], None)
-    return _under_header(cells, f"{name}, row"), len(tables) > 1
+    try:
+        lost = cells_without_values(stream, ranked[0])
+    except ParseError as error:
+        raise InputError(f"{name}: not a readable workbook ({error})") from None
+    if lost:
+        what = "cells with an error such as #N/A, or a formula with no saved result"
+        counts[f"{what} ({listed(lost, 5)} of sheet {quoted(ranked[0])}), read as empty"] += len(lost)
+    return _without_total(_under_header(cells, f"{name}, row"), counts), len(tables) > 1
 
 
 def _unmerged(sheet: Any) -> list[list[Json]]:
@@ -144,6 +158,25 @@ def _find_header(rows: Iterable[list[Json]], is_column: IsColumn) -> tuple[tuple
         if best[0][1] < 2 and (known, len(names)) > best[0]:
             best = (known, len(names)), position
     return best
+
+
+def _without_total(rows: NumberedRows, counts: Counter[str]) -> NumberedRows:
+    """A last row of a word such as "Total" and figures sums up the others."""
+    if (last := next(rows, None)) is None:
+        return
+    is_alone = True
+    for row in rows:
+        yield last
+        last, is_alone = row, False
+    if not is_alone and _is_total(last[1]):
+        counts["rows of totals, left out"] += 1
+    else:
+        yield last
+
+
+def _is_total(row: Row) -> bool:
+    word, *figures = [text for cell in row.values() if (text := str(cell).strip())] or [""]
+    return bool(_TOTAL.fullmatch(word)) and all(map(_FIGURE.fullmatch, figures))
 
 
 def _under_header(table: Iterator[_NumberedCells], place: str) -> NumberedRows:
