@@ -122,6 +122,11 @@ def first_position(rows: list[Row]) -> int | None:
     if 2 * len(numbered) <= len(found) or any(at > len(options) for at, options in numbered):
         return None
     if all(str(at) in (*options, *options.values()) for at, options in numbered):
+        if len(numbered) == len(found) and _could_be_other_options(numbered):
+            raise RowError(
+                f"the reference {quoted(numbered[0][0])} could be an option's text or its position; "
+                "give the option's letter, or drop it with --map reference="
+            )
         return None
     starts = {min(at, 1) for at, options in numbered if at in (0, len(options))}
     if len(starts) != 1:
@@ -130,6 +135,17 @@ def first_position(rows: list[Row]) -> int | None:
             "from 1; give the option's letter or its text, or drop it with --map reference="
         )
     return starts.pop()
+
+
+def _could_be_other_options(numbered: list[tuple[int, dict[str, str]]]) -> bool:
+    """Whether numbers that are options' texts could all be positions too, and then mean other options."""
+    if all(str(at) in options for at, options in numbered):
+        return False
+    return any(
+        all(0 <= at - start < len(options) for at, options in numbered)
+        and any(list(options.values())[at - start] != str(at) for at, options in numbered)
+        for start in (0, 1)
+    )
 
 
 def name_reference(fields: Row, start: int) -> bool:

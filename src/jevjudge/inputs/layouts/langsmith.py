@@ -2,6 +2,7 @@
 
 from jevjudge.inputs.layouts.spans import Spans, has, has_under
 from jevjudge.inputs.values import Row
+from jevjudge.inputs.wrappers import logged
 
 
 def _is_langsmith(row: Row) -> bool:
@@ -12,6 +13,12 @@ def _is_langsmith(row: Row) -> bool:
         has_under(row, "outputs") or "execution_time" in row
     )
     return is_run or is_frame
+
+
+def _adjust(row: Row, parts: Row) -> None:
+    # Outputs are always wrapped, so an empty object is no answer but the lack of one.
+    if logged(parts.get("output")) == {}:
+        del parts["output"]
 
 
 LANGSMITH = Spans(
@@ -26,4 +33,5 @@ LANGSMITH = Spans(
     variant="session_name session_id",
     metadata="extra.metadata metadata",
     children="child_runs",
+    adjust=_adjust,
 ).layout("LangSmith", _is_langsmith)

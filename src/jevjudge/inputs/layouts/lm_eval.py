@@ -1,12 +1,35 @@
 """lm-eval-harness's samples: a row for each document and filter."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
+from jevjudge.core.item import Json
 from jevjudge.core.text import as_text
 from jevjudge.inputs.chat import chat_or_text, digest
 from jevjudge.inputs.layouts.layout import Layout
-from jevjudge.inputs.names import LEFT_OUT
+from jevjudge.inputs.names import CHANGES, LEFT_OUT
 from jevjudge.inputs.values import NumberedRows, Row, RowError, dig
+
+_ROWS_LOOKED_AT = 100
+_ZERO = (0, "0")
+_NO_TARGET = "\0no target"
+
+
+def _prepare(rows: NumberedRows) -> NumberedRows:
+    """A task with no right answers, such as IFEval, gives every row the target 0."""
+    head = list(islice(rows, _ROWS_LOOKED_AT))
+    is_placeholder = all(row.get("target") in _ZERO for _, row in head) and not all(
+        _may_have_answer_zero(row.get("doc")) for _, row in head
+    )
+    for number, row in _first_filter(chain(head, rows)):
+        is_marked = is_placeholder and row.get("target") in _ZERO
+        yield number, row | {"target": None, _NO_TARGET: True} if is_marked else row
+
+
+def _may_have_answer_zero(doc: Json) -> bool:
+    if not isinstance(doc, dict):
+        return False
+    return bool(doc.get("choices") or doc.get("options")) or any(value in _ZERO for value in doc.values())
 
 
 def _first_filter(rows: NumberedRows) -> NumberedRows:
@@ -34,6 +57,9 @@ def _convert(row: Row) -> Iterator[Row]:
         "options": dig(doc, "choices") or dig(doc, "options"),
         "samples": answers,
         "reference": row.get("target"),
+        CHANGES: ["targets that are 0 on every row, read as a placeholder and not as a reference"]
+        if _NO_TARGET in row
+        else [],
     }
 
 
@@ -41,7 +67,7 @@ LM_EVAL = Layout(
     "lm-eval-harness",
     "doc_id arguments resps",
     _convert,
-    prepare=_first_filter,
+    prepare=_prepare,
     paths={
         "id": "doc_id",
         "prompt": "arguments",
