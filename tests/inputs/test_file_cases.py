@@ -40,7 +40,10 @@ def test_several_samples(run):
         for n in range(1, 13)
         for k in range(3)
     }
-    assert "several samples, each read as an item: 12" in done.said
+    assert (
+        "several samples, each read as an item (if each list is one answer, use --map samples=): 12"
+        in done.said
+    )
 
 
 def test_lm_eval_repeats(run):

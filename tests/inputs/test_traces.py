@@ -287,9 +287,14 @@ def test_mlflow_expectations_and_retrieved_documents(tmp_path):
 @pytest.mark.parametrize(
     ("given", "returned", "expected", "named"),
     [
-        ({"query": "p", "session_id": "s", "model": "m"}, {"result": "r", "query": "p"}, {}, None),
+        (
+            {"query": "p", "session_id": "s", "model": "m"},
+            {"result": "r", "query": "p"},
+            {},
+            '"model", "session_id"',
+        ),
         ({"args": ["p"], "kwargs": {}}, {"output": {"text": "r"}}, {}, None),
-        ({"question": "p", "context": ["e"]}, {"answer": "r", "model": "m"}, {"evidence": "e"}, None),
+        ({"question": "p", "context": ["e"]}, {"answer": "r", "model": "m"}, {"evidence": "e"}, '"model"'),
         (
             {"input": "p"},
             {"answer": "r", "source_documents": [{"page_content": "e"}]},

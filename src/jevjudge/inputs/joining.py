@@ -14,7 +14,7 @@ from jevjudge.inputs.pairing import asked_in, pair, without_new, without_old
 from jevjudge.inputs.questions import difference
 from jevjudge.inputs.records import Record, Records, id_key, require_id
 from jevjudge.inputs.repeats import Shelf, gathered, matched
-from jevjudge.inputs.samples import DUPLICATE_REMEDY, sample_id
+from jevjudge.inputs.samples import duplicate_remedy, sample_id
 from jevjudge.inputs.values import RowError, listed, quoted
 
 _IDS_SHOWN = 5
@@ -136,7 +136,7 @@ class Join:
 
     def _repeated(self, record: Record, earlier: str) -> str:
         if self._by_id:
-            return f"duplicate id {quoted(record.item.id)}, also on {earlier}{DUPLICATE_REMEDY}"
+            return f"duplicate id {quoted(record.item.id)}, also on {earlier}{duplicate_remedy(record)}"
         return (
             f"duplicate prompt {quoted(self._name(record))}, also on {earlier}; give both files an id column"
         )

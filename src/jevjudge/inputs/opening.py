@@ -15,6 +15,7 @@ from jevjudge.inputs.tidying import (
     has_input,
     holds_calls,
     with_named_references,
+    with_other_inputs,
     without_position_names,
 )
 from jevjudge.inputs.values import NumberedRows, quoted
@@ -49,14 +50,17 @@ class Opener:
         rows, held = chain(head, rows), set(chain.from_iterable(fields for _, fields in head))
         if "name" in held:
             rows = without_position_names(records, rows)
-        if holds_calls(records):
+        if are_calls := holds_calls(records):
             may_drop = (
                 self.needs_text and not self._questions and any(has_input(fields) for _, fields in head)
             )
             rows = as_calls(records, rows, may_drop=may_drop, needs_input=not joined)
         if not held.isdisjoint(("sample", "prompt_id")):
             rows = by_index(records, rows)
-        rows = with_named_references(records, with_questions(records, rows, self._questions))
+        rows = with_questions(records, rows, self._questions)
+        if are_calls or records.layout or self._questions:
+            rows = with_other_inputs(rows)
+        rows = with_named_references(records, rows)
         takes_candidates = not joined and any(r.is_best_of for r in self.rubrics or [built_in("best-of")])
         yield from Splitter(records, takes_candidates=takes_candidates).split(rows)
 

@@ -6,10 +6,11 @@ from jevjudge.core.item import Item, Json
 from jevjudge.core.spool import Spool
 from jevjudge.inputs.chat import FAILED_CALL, digest, question_of, user_turns
 from jevjudge.inputs.names import ANSWER_FIELDS, CHANGES, spelling
+from jevjudge.inputs.other_inputs import OTHER_INPUTS
 from jevjudge.inputs.records import Records
 from jevjudge.inputs.values import NumberedRows, Row, RowError, as_name, listed, quoted, shared_length
 
-_ASKING = frozenset({"prompt", "input", "messages", "turns", "details"})
+_ASKING = frozenset({"prompt", "input", "messages", "turns", "details", OTHER_INPUTS})
 _NOT_SHARED = ANSWER_FIELDS | {
     "id",
     "name",

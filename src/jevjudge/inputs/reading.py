@@ -17,8 +17,9 @@ from jevjudge.inputs.checks import Checker, infer_rubric, stated_rubric
 from jevjudge.inputs.fields import NO_ID
 from jevjudge.inputs.opening import Opener
 from jevjudge.inputs.options import first_position, name_reference
+from jevjudge.inputs.other_inputs import OTHER_INPUTS, doubtful_keys, settings_among, with_details
 from jevjudge.inputs.records import Record, Records, RowReader, id_key, require_id
-from jevjudge.inputs.samples import DUPLICATE_REMEDY, name_sample
+from jevjudge.inputs.samples import duplicate_remedy, name_sample
 from jevjudge.inputs.sources import Source
 from jevjudge.inputs.values import Row, RowError, plain, quoted
 
@@ -41,6 +42,8 @@ def item_from(
     reader.columns.keep_usual_names(row.__contains__)
     try:
         fields = reader.only_fields(plain(row))
+        if OTHER_INPUTS in fields:
+            fields = with_details(fields, settings_among(doubtful_keys(fields)))
         if (start := first_position([fields])) is not None:
             name_reference(fields, start)
         item = reader.make(fields, Counter())
@@ -127,9 +130,8 @@ class _Ids:
                 self._repeats[item.id] += 1
                 item.id = f"{item.id}:{self._repeats[item.id] + 1}"
         if (key := id_key(item)) in self._numbers:
-            raise RowError(
-                f"duplicate id {quoted(item.id)}, also on {self._source.place(self._numbers[key])}{DUPLICATE_REMEDY}"
-            )
+            earlier = self._source.place(self._numbers[key])
+            raise RowError(f"duplicate id {quoted(item.id)}, also on {earlier}{duplicate_remedy(record)}")
         self._numbers[key] = record.number
 
 

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -21,6 +22,7 @@ from jevjudge.inputs.fields import ItemMaker
 from jevjudge.inputs.layouts import LAYOUT_COLUMNS, Layout, recognise
 from jevjudge.inputs.names import ANSWER_FIELDS, CHANGES, LEFT_OUT, MIXED_REASONING, PATHS, field_named
 from jevjudge.inputs.options import OPTION, add_options, add_to_prompt
+from jevjudge.inputs.other_inputs import OTHER_INPUTS
 from jevjudge.inputs.paths import find_column
 from jevjudge.inputs.sources import Source
 from jevjudge.inputs.values import MissingField, NumberedRows, Row, RowError, as_name, listed, quoted
@@ -30,7 +32,7 @@ SAMPLE_ROWS = 100
 """How many rows are looked at to tell what kind of file it is."""
 _RARE = frozenset({CHANGES, MIXED_REASONING, "details", "options", OPTION + "A"})
 _VARIANTS_SHOWN = 100
-_REPLACED_TOO = {"prompt": "details", "samples": "response"}
+_REPLACED_TOO = {"prompt": ("details", OTHER_INPUTS), "samples": ("response",)}
 _KEPT_BESIDE_A_LAYOUT = {"category": "group", "model_a": "variant_a", "model_b": "variant_b"} | {
     name: name for name in ("group", "cluster", "gold", "evidence", "reference", "judgments")
 }
@@ -123,7 +125,9 @@ class RowReader:
             raise RowError(f"expected named fields, not {quoted(row)}")
         row = _flattened(row)
         if (layout := self.layout_of(row)) is None:
-            fields = self.columns.pick(row)
+            own = self.columns
+            shape = tuple(own.mapped.items()), tuple(own.extra), frozenset(own.replaced), tuple(row)
+            fields = _columns_for(*shape).pick(row)
             is_call = not {"input", "inputs"}.isdisjoint(row)
             return (
                 opened_fields(fields, self.columns.replaced, is_trace="outputs" in row) if is_call else fields
@@ -144,11 +148,25 @@ class RowReader:
         return found[0]
 
 
+@lru_cache(64)
+def _columns_for(
+    mapped: tuple[tuple[str, str], ...],
+    extra: tuple[str, ...],
+    replaced: frozenset[str],
+    names: tuple[str, ...],
+) -> Columns:
+    """Learning what the names mean is most of the work for one row, and a caller's rows have few shapes."""
+    columns = Columns(dict(mapped), extra)
+    columns.replaced = set(replaced)
+    columns.learn(list(names))
+    return columns
+
+
 def _with_mapped(fields: Row, asked: Row, replaced: set[str]) -> Row:
     """A layout's fields, with those that `--map` names in their place."""
     if not (asked or replaced):
         return fields
-    dropped = replaced | {_REPLACED_TOO[name] for name in _REPLACED_TOO.keys() & asked}
+    dropped = replaced | {other for name in asked for other in _REPLACED_TOO.get(name, ())}
     mapped = {name: value for name, value in fields.items() if name not in dropped} | asked
     if fields.get("response") is FAILED_CALL and "response" in asked:
         mapped["response"] = FAILED_CALL
@@ -174,7 +192,7 @@ class Records:
     def __init__(self, given: Any, reader: RowReader, role: str, sheet: str | None = None) -> None:
         self.source = Source(given, reader.is_column, role, sheet)
         self.name = self.source.name
-        self.counts: Counter[str] = Counter()
+        self.counts = self.source.counts
         self.lists_are_samples: bool | None = None
         self._numbers = array("q")
         self._paths: dict[str, str] = {}

@@ -11,7 +11,7 @@ from jevjudge.core.spool import Spool
 from jevjudge.inputs.chat import digest
 from jevjudge.inputs.records import Record, Records, id_key
 
-_JOIN_FIELDS = frozenset({"question", "variants", "repeat", "listed_options"})
+_JOIN_FIELDS = frozenset({"question", "variants", "repeat", "listed_options", "name"})
 _KEPT = "\0record"
 """Where an item on disk carries what the join still needs of its record."""
 

@@ -14,10 +14,19 @@ from jevjudge.inputs.paths import structure_in
 from jevjudge.inputs.records import SAMPLE_ROWS, Record, Records
 from jevjudge.inputs.values import NumberedRows, Row, RowError, as_name, dig, quoted
 
-DUPLICATE_REMEDY = (
-    ". If they are samples of one prompt, name the column that numbers them with --map sample=COLUMN"
-)
 _OTHER_ANSWERS = ("response", "response_a", "chosen")
+_SIGNS_OF_A_CHOICE = {
+    "choices": (("message", "role"), ("message", "content"), ("finish_reason",)),
+    "candidates": (("content", "parts"), ("content", "role")),
+}
+
+
+def duplicate_remedy(record: Record) -> str:
+    if record.fields.get("name"):
+        return (
+            ". The id is the test's name, which several cases can share; to go by the question, use --map id="
+        )
+    return ". If they are samples of one prompt, name the column that numbers them with --map sample=COLUMN"
 
 
 def sample_id(prompt_id: str | int, repeat: str | int) -> str | int:
@@ -120,7 +129,9 @@ class Splitter:
         if len(answers) == 1:
             yield shared | {"response": answers[0]}
             return
-        self._records.counts["rows that hold several samples, each read as an item"] += 1
+        is_guess = field == "response" and self._texts(fields[field])
+        remedy = " (if each list is one answer, use --map samples=)" if is_guess else ""
+        self._records.counts[f"rows that hold several samples, each read as an item{remedy}"] += 1
         shared["cluster"] = fields.get("cluster") or fields.get("id")
         outer = fields.get("repeat", 1)
         for count, answer in enumerate(answers, 1):
@@ -153,8 +164,8 @@ def _choices(reply: Json) -> list[Json]:
         dig(choice, "finish_reason") and "index" in choice for choice in reply
     ):
         reply = {"choices": reply}
-    for name, bodies in (("choices", ("message", "finish_reason")), ("candidates", ("content",))):
+    for name, signs in _SIGNS_OF_A_CHOICE.items():
         held = dig(reply, name)
-        if isinstance(held, list) and len(held) > 1 and any(dig(held, 0, body) for body in bodies):
+        if isinstance(held, list) and len(held) > 1 and any(dig(held, 0, *sign) for sign in signs):
             return [reply | {name: [choice]} for choice in held]
     return []

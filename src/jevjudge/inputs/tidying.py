@@ -3,8 +3,11 @@
 import re
 from itertools import chain, islice
 
+from jevjudge.core.item import Item
+from jevjudge.core.spool import Spool
 from jevjudge.inputs.names import spelling
 from jevjudge.inputs.options import first_position, name_reference
+from jevjudge.inputs.other_inputs import OTHER_INPUTS, doubtful_keys, settings_among, with_details
 from jevjudge.inputs.records import SAMPLE_ROWS, Records
 from jevjudge.inputs.values import NumberedRows, Row, RowError
 from jevjudge.inputs.wrappers import opened_fields
@@ -16,7 +19,9 @@ def without_position_names(records: Records, rows: NumberedRows) -> NumberedRows
     """DeepEval names a test that has no name by its position, which changes when a test is added."""
     for number, fields in rows:
         if _POSITION_NAME.fullmatch(str(fields.get("name"))):
-            records.counts['names such as "test_case_0", which are only positions and so no ids'] += 1
+            records.counts[
+                'names such as "test_case_0", which only give a position and are not used as ids'
+            ] += 1
             fields["name"] = None
         yield number, fields
 
@@ -52,6 +57,25 @@ def as_calls(records: Records, rows: NumberedRows, *, may_drop: bool, needs_inpu
             yield number, opened_fields(fields, records.reader.columns.replaced, is_trace=is_trace)
         else:
             records.counts["spans with no input, left out"] += 1
+
+
+def with_other_inputs(rows: NumberedRows) -> NumberedRows:
+    """Whether a key such as `model` is a setting takes the whole file to learn, so rows wait from the first."""
+    waiting: Spool | None = None
+    keys: set[tuple[str, str]] = set()
+    for number, fields in rows:
+        if OTHER_INPUTS not in fields and not keys:
+            yield number, fields
+            continue
+        keys.update(doubtful_keys(fields))
+        if keys:
+            waiting = Spool() if waiting is None else waiting
+            waiting.append(Item(number, fields))
+        else:
+            yield number, with_details(fields, set())
+    settings = settings_among(keys)
+    for held in waiting or ():
+        yield int(held.id), with_details(held.state, settings)
 
 
 def with_named_references(records: Records, rows: NumberedRows) -> NumberedRows:

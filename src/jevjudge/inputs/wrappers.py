@@ -8,25 +8,27 @@ from jevjudge.core.text import as_text
 from jevjudge.inputs.chat import FAILED_CALL
 from jevjudge.inputs.formats.json_text import parse_json
 from jevjudge.inputs.names import CHANGES, MEANINGS, field_named, is_run_id, spelling
+from jevjudge.inputs.other_inputs import (
+    OTHER_INPUTS,
+    holds_only_ids,
+    is_machinery,
+    may_be_a_setting,
+    spellings,
+)
 from jevjudge.inputs.paths import structure_in
 from jevjudge.inputs.values import Row, RowError, dig, listed
 
-
-def _spellings(names: str) -> frozenset[str]:
-    return frozenset(map(spelling, names.split()))
-
-
-_ASKING = _spellings("message text q msg utterance user user_text query_str input_text task")
-_ANSWERING = _spellings("text content message result value summary task_output")
-_HISTORY = _spellings("history chat_history message_history conversation_history")
-_SOURCES = _spellings("sources source_documents docs chunks retrieved_documents retrieved_docs")
+_ASKING = spellings("message text q msg utterance user user_text query_str input_text task")
+_ANSWERING = spellings("text content message result value summary task_output")
+_HISTORY = spellings("history chat_history message_history conversation_history")
+_SOURCES = spellings("sources source_documents docs chunks retrieved_documents retrieved_docs")
 _PASSAGE_TEXT = (
     ("page_content",),
     ("kwargs", "page_content"),
     ("document.content",),
     ("document", "content"),
 )
-_BOOKKEEPING = _spellings(
+_BOOKKEEPING = spellings(
     """id model model_name model_id provider temperature top_p top_k max_tokens max_output_tokens seed stream
     config metadata usage tokens cost latency latency_ms duration timestamp created_at finish_reason status
     version variant prompt_version user_id callbacks self error"""
@@ -105,12 +107,12 @@ def _is_providers(value: Row) -> bool:
     return not value.keys().isdisjoint(_PROVIDERS_KEYS) or ("type" in value and "content" in value)
 
 
-def _without_bookkeeping(held: Row) -> Row:
-    return {
-        name: value
-        for name, value in held.items()
-        if value not in (None, "", [], {}) and spelling(name) not in _BOOKKEEPING and not is_run_id(name)
-    }
+def _filled(held: Row) -> Row:
+    return {name: value for name, value in held.items() if value not in (None, "", [], {})}
+
+
+def _not_shown(what: str, names: list[str]) -> str:
+    return f"{what} with other keys ({listed(names)}), not shown to the judges"
 
 
 def _best_named(names: list[str]) -> str | None:
@@ -125,7 +127,7 @@ def _input(given: Json, changes: list[str]) -> Row:
         given = (
             {"input": first} | {f"argument {n}": value for n, value in enumerate(more, 2)} | given["kwargs"]
         )
-    rest = _without_bookkeeping(given)
+    rest = _filled(given)
     fields = _take_evidence(rest)
     if _is_request(given):
         known = ("messages", "system", "tools")
@@ -135,7 +137,7 @@ def _input(given: Json, changes: list[str]) -> Row:
             if isinstance(value, str) and " " in value and field_named(name) not in known
         ]
         if unshown:
-            changes.append(f"inputs whose {listed(unshown)} the judges are not shown")
+            changes.append(_not_shown("inputs", unshown))
         return fields | {"prompt": given}
     history: list[Json] = []
     for name in list(rest):
@@ -144,16 +146,15 @@ def _input(given: Json, changes: list[str]) -> Row:
             history = rest.pop(name)
         elif field and field not in fields and _is_own_field(field, name, rest[name]):
             fields[field] = rest.pop(name)
-    asking = _best_named(list(filter(asks, rest))) or (next(iter(rest)) if len(rest) == 1 else None)
+    plain = [name for name in rest if not (is_machinery(name, rest[name]) or may_be_a_setting(name))]
+    asking = _best_named(list(filter(asks, rest))) or (plain[0] if len(plain) == 1 else None)
     inner: Row = _input(rest.pop(asking), changes) if asking else {"prompt": None}
     if history and isinstance(inner["prompt"], str):
         inner["prompt"] = [*history, {"role": "user", "content": inner["prompt"]}]
     elif history:
         rest["history"] = history
-    details = [inner.get("details"), *(f"{name}: {as_text(value)}" for name, value in sorted(rest.items()))]
-    if rest:
-        changes.append(f"inputs whose {listed(sorted(rest))} was added to the prompt")
-    return fields | inner | {"details": "\n".join(filter(None, details))}
+    others = [*inner.get(OTHER_INPUTS, ()), *map(list, sorted(rest.items()))]
+    return fields | inner | {OTHER_INPUTS: others}
 
 
 def _is_own_field(field: str, name: str, value: Json) -> bool:
@@ -168,7 +169,7 @@ def _output(returned: Json, given: Json, changes: list[str]) -> Row:
         return {"response": returned}
     # A chain often returns its input beside its answer.
     rest = {name: value for name, value in returned.items() if value != dig(given, name)}
-    fields = _take_evidence(rest)
+    fields = _take_evidence(rest) | _take_steps(rest)
     answering = _best_named(
         [
             name
@@ -176,7 +177,8 @@ def _output(returned: Json, given: Json, changes: list[str]) -> Row:
             if field_named(name) == "response" and (name in rest or returned[name] is None)
         ]
     )
-    rest = _without_bookkeeping(rest)
+    unshown = [name for name in _filled(rest) if not asks(name)]
+    rest = {k: v for k, v in _filled(rest).items() if spelling(k) not in _BOOKKEEPING and not is_run_id(k)}
     if answering is None and _is_request(returned):
         return fields | {"response": returned}
     if answering is None and len(rest) == 1 and spelling(next(iter(rest))) in _ANSWERING:
@@ -185,8 +187,8 @@ def _output(returned: Json, given: Json, changes: list[str]) -> Row:
         return {"response": FAILED_CALL}
     if answering is None:
         return {"response": returned}
-    if unshown := [name for name in rest if name != answering and not asks(name)]:
-        changes.append(f"outputs whose {listed(unshown)} the judges are not shown")
+    if unshown := [name for name in unshown if name != answering]:
+        changes.append(_not_shown("outputs", unshown))
     return fields | _output(returned[answering], given, changes)
 
 
@@ -205,8 +207,25 @@ def _reference(expected: Json) -> Json:
 
 def _take_evidence(held: Row) -> Row:
     names = [name for name in held if field_named(name) == "evidence" or spelling(name) in _SOURCES]
-    name = _best_named([name for name in names if held[name] is not None])
+    name = _best_named([name for name in names if held[name] is not None and not holds_only_ids(held[name])])
     return {"evidence": passages(held.pop(name))} if name else {}
+
+
+def _take_steps(held: Row) -> Row:
+    """A LangChain agent's `intermediate_steps`, each an action and what its tool returned."""
+    steps = held.get("intermediate_steps")
+    if not isinstance(steps, list):
+        return {}
+    actions = [dig(step, 0, "kwargs") or dig(step, 0) for step in steps]
+    if not all(dig(action, "tool") for action in actions):
+        return {}
+    del held["intermediate_steps"]
+    return {
+        "tools_called": [
+            {"name": action["tool"], "arguments": action.get("tool_input"), "output": dig(step, 1)}
+            for action, step in zip(actions, steps, strict=True)
+        ]
+    }
 
 
 def passages(retrieved: Json) -> Json:

@@ -166,9 +166,9 @@ def _convert(row: Row) -> Iterator[Row]:
     unshown = [name for name in unsent if name not in added]
     of_the_run = [name for name in _variables(row) if name not in variables]
     notes = {
-        f"tests whose {listed(list(added))} was not in the prompt, and was added to it": added,
-        f"tests whose {listed(unshown)} the judges are not shown": unshown,
-        f"tests known without their {listed(of_the_run)}, which changes from run to run": of_the_run,
+        f"tests with variables that the prompt lacks ({listed(list(added))}), added to it": added,
+        f"tests with other variables ({listed(unshown)}), not shown to the judges": unshown,
+        f"tests with variables that change in each run ({listed(of_the_run)}), matched without them": of_the_run,
         "tests whose assertions give the judges no reference": assertions and reference is None,
     }
     yield _answer(row) | {
