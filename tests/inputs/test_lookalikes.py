@@ -109,7 +109,7 @@ def test_errors_and_formulas_with_no_result_are_named(tmp_path):
             sheet.append(row)
     book.save(tmp_path / "a.xlsx")
     (note,) = [note for note in comparison(tmp_path / "a.xlsx", old="v1", new="v2").notes if "#N/A" in note]
-    assert '("B2", "B3" of sheet "v2"), read as empty: 2' in note
+    assert "a.xlsx (v2): " in note and '("B2", "B3" of sheet "v2"), read as empty: 2' in note
 
 
 @pytest.mark.parametrize(("last", "count"), [("Total,,3.5", 2), ("Total,The sum of all.,1", 3)])

@@ -191,7 +191,6 @@ class Records:
 
     def __init__(self, given: Any, reader: RowReader, role: str, sheet: str | None = None) -> None:
         self.source = Source(given, reader.is_column, role, sheet)
-        self.name = self.source.name
         self.counts = self.source.counts
         self.lists_are_samples: bool | None = None
         self._numbers = array("q")
@@ -200,6 +199,8 @@ class Records:
         sample = list(islice(rows, SAMPLE_ROWS))
         if not sample:
             raise InputError(f"{self.source.name}: there are no rows")
+        # Only now does the source's name say which sheet was read.
+        self.name = self.source.name
         self._rows: NumberedRows = chain(sample, rows)
         self._sample = [_flattened(row) for _, row in sample]
         self.names = list(dict.fromkeys(chain.from_iterable(self._sample)))
