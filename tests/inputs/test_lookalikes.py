@@ -21,17 +21,22 @@ def test_arrow_invents_no_keys(tmp_path, form):
     def used(arguments):
         return assistant([{"type": "tool_use", "id": "t", "name": "f", "input": arguments}])
 
-    for answers in ([used({"city": "Oslo"}), used({"query": 7})], [{"a": 1, "c": None}, {"c": None, "b": 2}]):
-        rows = [{"prompt": "p", "response": answer} for answer in answers]
-        source = pa.Table.from_pylist(rows)
-        if form == "parquet":
-            pq.write_table(source, tmp_path / "a.parquet")
-            source = tmp_path / "a.parquet"
-        elif form == "dataset":
-            source = pytest.importorskip("datasets").Dataset(source)
-        read = dataset(source, "score")
-        assert [item.state for item in read.items] == [item.state for item in items(rows, "score")]
-        assert "read without those keys: 2" in said(read)
+    answers = [used({"city": "Oslo"}), used({"query": 7})]
+    rows = [{"prompt": "p", "response": answer} for answer in answers]
+    source = pa.Table.from_pylist(rows)
+    if form == "parquet":
+        pq.write_table(source, tmp_path / "a.parquet")
+        source = tmp_path / "a.parquet"
+    elif form == "dataset":
+        source = pytest.importorskip("datasets").Dataset(source)
+    read = dataset(source, "score")
+    assert [item.state for item in read.items] == [item.state for item in items(rows, "score")]
+    assert "read without those keys: 2" in said(read)
+
+
+def test_a_structured_answer_keeps_its_nulls():
+    rows = [{"prompt": "p", "response": {"name": "Kim", "phone": phone}} for phone in ("123", None)]
+    assert items(pa.Table.from_pylist(rows), "score")[1].state["response"] == '{"name":"Kim","phone":null}'
 
 
 def test_a_null_answer_in_a_struct_is_still_blank():

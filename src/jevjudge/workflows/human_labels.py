@@ -81,6 +81,8 @@ def match_labels(tables: Sequence[Table], labels: Any, *, sided: bool = False) -
             "A spreadsheet from review comes back through review --import"
         )
     matched.notes = label_notes(source, unknown=len(given) - found, stale=found - used, turned=turned)
+    if labels is not None and not given:
+        matched.notes.append(f"{source} holds no labels.")
     return matched
 
 

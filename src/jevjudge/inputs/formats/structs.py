@@ -6,6 +6,8 @@ from typing import Any
 
 from jevjudge.inputs.names import ANSWER_FIELDS, field_named
 
+_TOOL_DATA = ("arguments", "args", "input", "response")
+
 type _Shape = dict[str, _Shape] | list[_Shape] | None
 """A struct's members that some row may fill, a list's one kind of entry, or None for any other type."""
 
@@ -18,7 +20,7 @@ def without_padding(rows: Iterable[Any], schema: Any, counts: Counter[str]) -> I
         if column.name != "judgments" and (shape := _shape(column.type))
     }
     for row in rows:
-        if shapes and sum(_strip(row.get(name), shape, name) for name, shape in shapes.items()):
+        if shapes and sum(_strip_column(row.get(name), shape, name) for name, shape in shapes.items()):
             counts["rows with null keys inside an object, read without those keys"] += 1
         yield row
 
@@ -30,6 +32,24 @@ def _shape(kind: Any) -> _Shape:
         return {member.name: _shape(member.type) for member in kind if not types.is_null(member.type)}
     entry = _shape(kind.value_type) if hasattr(kind, "value_field") else None
     return [entry] if entry else None
+
+
+def _strip_column(value: Any, shape: _Shape, column: str) -> int:
+    """A structured answer has one schema on every row, so its nulls are the model's own."""
+    holds_answers = field_named(column) in {*ANSWER_FIELDS, "reference"}
+    return _strip_tool_data(value, shape) if holds_answers else _strip(value, shape, column)
+
+
+def _strip_tool_data(value: Any, shape: _Shape) -> int:
+    """Each tool has its own arguments and results, so only those are padded."""
+    if isinstance(shape, list) and isinstance(value, list):
+        return sum(_strip_tool_data(entry, shape[0]) for entry in value)
+    if not (isinstance(shape, dict) and isinstance(value, dict)):
+        return 0
+    return sum(
+        (_strip if name in _TOOL_DATA and "name" in value else _strip_tool_data)(value.get(name), inner)
+        for name, inner in shape.items()
+    )
 
 
 def _strip(value: Any, shape: _Shape, column: str = "") -> int:
