@@ -81,7 +81,7 @@ def test_what_the_release_read_rightly_keeps_its_bytes_and_its_id(frozen):
 )
 def test_a_structured_answer_stays_an_answer(data):
     assert json.loads(answer(data)) == data
-    assert "shown as JSON in 1 value" in notes([{"prompt": "p", "response": data}])
+    assert "shown as JSON in 1 prompt or answer" in notes([{"prompt": "p", "response": data}])
     assert answer(json.dumps(data)) == json.dumps(data)
 
 
@@ -112,7 +112,7 @@ def test_what_cannot_be_read_stops_the_run_and_is_named(tmp_path, value, named):
 def test_text_that_only_starts_like_messages_is_shown_and_counted():
     cut = json.dumps([assistant("A long answer")])[:-5]
     assert answer(cut) == cut
-    assert "shown as written in 1 value" in notes([{"prompt": "p", "response": cut}])
+    assert "raw text of 1 prompt or answer" in notes([{"prompt": "p", "response": cut}])
 
 
 REPLIES = [
@@ -235,7 +235,7 @@ def test_what_is_left_out_is_counted():
     row = {"prompt": {"messages": [user([{"text": "What?"}, image, image])], "tier": "gold"}}
     said = " ".join(dataset([row | {"response_a": {"choices": choices}, "response_b": "c"}]).notes)
     assert "not shown to the judges: 2 images" in said
-    assert 'left out of 1 value ("tier")' in said
+    assert 'other keys of 1 prompt ("tier")' in said
     assert "first of several answers is judged in 1 reply" in said
 
 

@@ -12,6 +12,7 @@ from jevjudge.inputs.messages import harmony, written
 from jevjudge.inputs.messages.changes import Change, Changes
 from jevjudge.inputs.messages.envelopes import is_failed_call, is_provider_error, read_transcript
 from jevjudge.inputs.messages.exchange import Messages, repeats_question
+from jevjudge.inputs.messages.keys import is_only_data
 from jevjudge.inputs.messages.model import ASSISTANT, USER, Message, Text, Transcript
 from jevjudge.inputs.messages.parts import UnknownPart, read_data
 from jevjudge.inputs.messages.payloads import read_call
@@ -22,7 +23,6 @@ from jevjudge.inputs.values import Row
 __all__ = [
     "FAILED_CALL",
     "Chats",
-    "add_plain_text",
     "chat_or_text",
     "digest",
     "is_chat",
@@ -41,22 +41,6 @@ _TYPOGRAPHY = str.maketrans("\u00a0\u2018\u2019\u201c\u201d", " ''\"\"")
 _STARTS = (*written.STARTS, *harmony.TEXT_STARTS, "<|start|>")
 _STARTS_BY_INITIAL = {start[0]: tuple(s for s in _STARTS if s[0] == start[0]) for start in _STARTS}
 _LIKE_MESSAGES = re.compile(r"""[\[{\s]++["'](?:role|messages|choices|candidates|lc)["']|\[?\w+Message\(""")
-
-
-def add_plain_text(state: State, fields: Row) -> bool:
-    """The quick way, for most rows. False if the prompt or an answer is blank, or may need reading."""
-    for name in ("prompt", "response", "response_a", "response_b"):
-        if name not in fields:
-            continue
-        text = fields[name]
-        if type(text) is not str or not text or text.isspace():
-            return False
-        if text[0] in _STARTS_BY_INITIAL and text.startswith(_STARTS_BY_INITIAL[text[0]]):
-            return False
-        if name != "prompt" and ("<" in text or ("[" in text and "THINK]" in text)):
-            return False
-        state[name] = text
-    return True
 
 
 def question_of(prompt: Json) -> str:
@@ -98,18 +82,35 @@ class Chats:
         self.changes = Changes()
         self.renderer = Renderer(settings, self.changes)
 
-    def notes(self) -> list[str]:
+    def notes(self, answer_column: str = "COLUMN") -> list[str]:
         """What was changed or left out so far, as phrases that follow the source's name."""
-        return self.changes.notes()
+        return self.changes.notes(answer_column)
+
+    def add_plain_text(self, state: State, fields: Row) -> bool:
+        """The quick way, for most rows. False if the prompt or an answer is blank, or may need reading."""
+        for name in ("prompt", "response", "response_a", "response_b"):
+            if name not in fields:
+                continue
+            text = fields[name]
+            if type(text) is not str or not text or text.isspace():
+                return False
+            starts = _STARTS_BY_INITIAL.get(text[0])
+            if starts and text.startswith(starts) and not is_only_data(text):
+                return False
+            may_hold_tags = name != "prompt" and ("<" in text or "[" in text)
+            if may_hold_tags and ("<|" in text or self.renderer.thinking.has_tag(text)):
+                return False
+            state[name] = text
+        return True
 
     def read_prompt(self, value: Json) -> Transcript | None:
         """A prompt's or a whole conversation's messages. None for plain text and other data."""
         if isinstance(value, Transcript):
             return value
         found = self._read(value, USER)
-        return (
-            self._counted(found, value) if found and (found.has(USER) or not isinstance(value, str)) else None
-        )
+        if not found or (isinstance(value, str) and not found.has(USER)):
+            return None
+        return self._counted(found, value, Change.PROMPT_KEYS)
 
     def read_answer(self, value: Json, asked: Messages = ()) -> Transcript:
         """An answer's messages, which may repeat what was `asked`. Other text or data is one message."""
@@ -120,7 +121,9 @@ class Chats:
             return self.as_written(value, ASSISTANT)
         if found.is_wrapped and not found.failed:
             self.changes.add(Change.UNWRAPPED)
-        return self._counted(found, value)
+        if found.joined_texts:
+            self.changes.add(Change.JOINED_TEXTS)
+        return self._counted(found, value, Change.ANSWER_KEYS)
 
     def as_written(self, value: Json, role: str) -> Transcript:
         """Text or data as one message."""
@@ -139,6 +142,8 @@ class Chats:
         """The messages that a text spells. A model can write JSON too, so a doubt leaves the text as it is."""
         if text.startswith("<|start|>") and speaker == USER and (entries := harmony.split_text(text)):
             return Transcript(read_messages(entries))
+        if is_only_data(text):
+            return None
         if (value := written.decoded(text)) is text:
             if _LIKE_MESSAGES.match(text):
                 self.changes.add(Change.UNDECODED)
@@ -153,13 +158,15 @@ class Chats:
             self.changes.add(Change.UNDECODED)
             return None
 
-    def _counted(self, found: Transcript, given: Json) -> Transcript:
+    def _counted(self, found: Transcript, given: Json, keys_left_out: Change) -> Transcript:
         if isinstance(given, str):
             self.changes.add(Change.DECODED)
         if found.other_answers:
             self.changes.add(Change.OTHER_ANSWERS)
         if found.other_keys:
-            self.changes.add(Change.OTHER_KEYS, *found.other_keys)
+            self.changes.add(keys_left_out, *found.other_keys)
+        if found.message_keys:
+            self.changes.add(Change.MESSAGE_KEYS, *found.message_keys)
         return found
 
 

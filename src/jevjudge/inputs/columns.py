@@ -32,7 +32,7 @@ _TRANSCRIPTS = frozenset(map(spelling, TRANSCRIPTS.split()))
 _SERIES = ("abcdefghijklmnopqrstuvwxyz", range(len(CANDIDATE_LABELS)), range(1, len(CANDIDATE_LABELS) + 1))
 _THIRD_ANSWERS = frozenset(word + mark for word in ANSWER_WORDS for mark in "c23")
 _MOST_PLANS = 1000
-_PART_OF = {"input": "prompt", "other_evidence": "evidence", "name": "id"}
+_PART_OF = {"input": "prompt", "other_evidence": "evidence", "name": "id", "instructions": "system"}
 _SERIES_OF = {CANDIDATE: "responses", OPTION: "options"}
 
 
@@ -61,7 +61,7 @@ class Columns:
             raise UsageError(
                 f"--map: {quoted(unknown[0])} is no field. It takes FIELD=COLUMN, where FIELD is id, prompt, "
                 "response, response_a, response_b, responses, system, evidence, reference, group, cluster, "
-                "gold, variant, options, samples, sample, or a field that the rubric names"
+                "gold, variant, history, options, samples, sample, or a field that the rubric names"
             )
         self.mapped = mapped
         self.replaced = set(mapped)
@@ -131,7 +131,7 @@ class Columns:
 
     def _drop_fallbacks(self, found: dict[str, list[str]], settled: set[str]) -> None:
         """A name such as `inputs` gives way to any other column that could be the field."""
-        for field in ("reference", "prompt", "response"):
+        for field in ("reference", "prompt", "response", "evidence"):
             names, fields = found.get(field, []), settled | found.keys()
             fallbacks = [name for name in names if spelling(name) in _FALLBACKS]
             rivals = [name for name in names if name not in fallbacks]
@@ -185,8 +185,15 @@ class Columns:
             found.pop("label", None)
         for field in {"label", "error"}.intersection(self.extra):
             found.pop(field, None)
-        if not self._asked_spellings.isdisjoint(map(spelling, found.get("options", ()))):
-            del found["options"]
+        for field in ("options", "history", "tool_calls"):
+            if not self._asked_spellings.isdisjoint(map(spelling, found.get(field, ()))):
+                del found[field]
+        if "system" in spelt and len(found.get("system", ())) > 1:
+            # Beside `system_prompt`, it names the system under test.
+            found["system"].remove(spelt["system"])
+        is_request = ("input" in spelt or "messages" in fields) and "system" not in fields
+        if is_request and "instructions" in spelt.keys() - self._asked_spellings:
+            self._roles[spelt["instructions"]] = "instructions"
 
     def _leave_out_transcripts(
         self, found: dict[str, list[str]], settled: set[str], *, is_claim: bool

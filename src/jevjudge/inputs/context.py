@@ -1,5 +1,7 @@
 """A row's system prompt, evidence and reference, as text."""
 
+import re
+
 import orjson
 
 from jevjudge.core.item import Json, State
@@ -16,16 +18,23 @@ from jevjudge.inputs.names import CONTEXT_FIELDS
 from jevjudge.inputs.values import Row, dig
 
 _NOTHING_RETRIEVED = "(no passages)"
+_NAME = re.compile(r"[\w./:@+-]*\w", re.ASCII)
 _ANY_ONE = "Any one of these is a right answer:"
 
 
 def add_context(state: State, fields: Row, chats: Chats) -> None:
     if "other_evidence" in fields and fields.get("evidence") in (None, ""):
         fields["evidence"] = fields["other_evidence"]
+    if fields.get("instructions") and (text := _system(fields["instructions"], chats)).strip():
+        state["system"] = text
     for name in CONTEXT_FIELDS:
         if (value := fields.get(name)) is None:
             continue
         if name.startswith("system"):
+            if isinstance(value, str) and _NAME.fullmatch(value.strip()):
+                # A name such as "baseline-v2" would tell the judge which version is which.
+                chats.changes.add(Change.SYSTEM_NAME, value)
+                continue
             text = _system(value, chats)
         elif name.startswith("evidence"):
             text = _NOTHING_RETRIEVED if value == [] else _passages(value)

@@ -36,7 +36,8 @@ class Dialogue:
 
     def read(self, *, needs_text: bool) -> None:
         for side in (*SIDES, ""):
-            self._read_prompt(side)
+            if "prompt" + side in self._fields:
+                self._read_prompt(side)
         for side in ("", *SIDES):
             name = "response" + side
             if name in self._fields and (needs_text or self._fields[name] is not None):
@@ -56,7 +57,7 @@ class Dialogue:
             self._state["tools" + side] = read_tools(tools)
 
     def _read_prompt(self, side: str) -> None:
-        value = self._fields.get("prompt" + side)
+        value = self._fields["prompt" + side]
         if value in (None, [], {}) or (isinstance(value, str) and not value.strip()):
             return
         if (found := self._chats.read_prompt(value)) is None:

@@ -9,7 +9,6 @@ from jevjudge.inputs.cells import UNQUOTED
 from jevjudge.inputs.chat import (
     FAILED_CALL,
     Chats,
-    add_plain_text,
     chat_or_text,
     is_chat,
     user_turns,
@@ -17,10 +16,12 @@ from jevjudge.inputs.chat import (
 from jevjudge.inputs.columns import CANDIDATE, EXTRA
 from jevjudge.inputs.context import add_context
 from jevjudge.inputs.dialogue import Dialogue, has_answer
+from jevjudge.inputs.history import add_history, is_answered_in_chat, place_chat
 from jevjudge.inputs.messages.changes import Change
-from jevjudge.inputs.messages.exchange import Messages, last_exchange
-from jevjudge.inputs.messages.model import ASSISTANT, TOOL, USER, Message, ToolResult
+from jevjudge.inputs.messages.exchange import Messages
+from jevjudge.inputs.messages.model import ASSISTANT, TOOL, USER, Message, ToolCall, ToolResult, in_turns
 from jevjudge.inputs.messages.payloads import read_call
+from jevjudge.inputs.messages.written import decoded
 from jevjudge.inputs.preferences import as_pair
 from jevjudge.inputs.values import Row, RowError, as_name, dig, folded, quoted
 
@@ -59,7 +60,7 @@ class ItemMaker:
             item.group = self._group(as_name(fields["group"], "the group"))
         if "cluster" in fields:
             item.cluster = as_name(fields["cluster"], "the cluster")
-        if not (may_be_plain and add_plain_text(state, fields)):
+        if not (may_be_plain and self._chats.add_plain_text(state, fields)):
             self._add_dialogue(item, fields)
         if self._changes.pending:
             self._changes.end_row(has_answer=has_answer(state))
@@ -85,16 +86,18 @@ class ItemMaker:
         """Take what few rows have, and return the fields with the prompt and answers in the usual places."""
         _keep_recording(item, fields)
         if UNQUOTED in fields:
-            self._changes.pending += [Change.DECODED] * fields[UNQUOTED]
+            self._changes.pending += [Change.UNQUOTED] * fields[UNQUOTED]
         if "name" in fields:
             fields["id"] = fields["name"]
         self._read_chats(fields)
         if "answer" in fields:
-            is_answered = "messages" in fields and last_exchange(fields["messages"].messages).answer
+            is_answered = "messages" in fields and is_answered_in_chat(fields, self._chats)
             fields.setdefault("reference" if is_answered else "response", fields["answer"])
         add_context(item.state, fields, self._chats)
         self._find_answers(fields)
         self._find_prompt(fields)
+        if fields.get("tool_calls"):
+            self._add_calls(fields)
         item.state.update(
             (name, value) for name in self._extra if (value := fields.get(EXTRA + name)) not in (None, "")
         )
@@ -108,7 +111,7 @@ class ItemMaker:
                 continue
             found = self._chats.read_prompt(value)
             # Beside a prompt, a list of texts with no roles is a log.
-            if found and (found.is_wrapped or is_chat(chat_or_text(value)) or not fields.get("prompt")):
+            if found and (found.is_wrapped or not fields.get("prompt") or is_chat(chat_or_text(value))):
                 fields[name] = found
                 fields.pop(EXTRA + shown, None)
             elif not own and (name != "messages" or not fields.get("prompt")):
@@ -148,21 +151,31 @@ class ItemMaker:
             fields["prompt"] += "\n\n" + as_text(fields["input"])
         if "prompt" not in fields and isinstance(fields.get("turns"), list):
             fields["prompt"] = user_turns(fields["turns"])
-        if (chat := fields.get("messages")) is None:
+        if "messages" in fields:
+            place_chat(fields, self._chats)
+        if fields.get("history"):
+            add_history(fields, self._chats)
+
+    def _add_calls(self, fields: Row) -> None:
+        """A reply that was saved as two columns, its text and its calls."""
+        calls = fields["tool_calls"]
+        calls = decoded(calls) if isinstance(calls, str) else calls
+        if not (calls and isinstance(calls, list | dict)):
             return
-        if not has_answer(fields):
-            is_only_steps = fields.get("prompt") and not chat.has(USER)
-            fields["response" if is_only_steps else "prompt"] = chat
-        elif chat.has(USER) or not fields.get("prompt"):
-            fields["prompt"] = replace(chat, messages=_before_answer(chat.messages, fields.get("response")))
-
-
-def _before_answer(messages: Messages, answer: Json) -> Messages:
-    """A chat beside an answer's own column may end with that answer, or with the ideal one."""
-    exchange = last_exchange(messages)
-    if exchange.goodbye and exchange.answer[-1].text == answer:
-        messages = exchange.asked + exchange.answer
-    return messages[:-1] if messages and messages[-1].role == ASSISTANT else messages
+        if "response" not in fields or fields["response"] is FAILED_CALL or "tools_called" in fields:
+            self._changes.add(Change.OTHER_CALLS)
+            return
+        reply = fields["response"] = self._chats.read_answer(fields["response"])
+        if reply.has(USER) or any(
+            isinstance(part, ToolCall) for said in reply.messages for part in said.parts
+        ):
+            self._changes.add(Change.OTHER_CALLS)
+            return
+        made, *results = _steps(calls if isinstance(calls, list) else [calls])
+        steps = (
+            (made, *results, *reply.messages) if results else (*reply.messages, replace(made, is_step=True))
+        )
+        fields["response"] = replace(reply, messages=in_turns(steps))
 
 
 def _candidates(fields: Row) -> list[Json]:

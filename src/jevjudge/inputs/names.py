@@ -21,6 +21,7 @@ FALLBACKS = {
     "response": """actual_response actual_answer actual_result generated_response generated_output predicted_answer
         ai_response ai_answer bot_response llm_output llm_answer model_reply response_text output_text outputs
         predictions""",
+    "evidence": "retrieved_context",
     "reference": """reference_output reference_outputs reference_response expected_result golden_answer ideal_answer
         ideal_response targets expectations""",
 }
@@ -35,12 +36,13 @@ _ALIASES = {
     "response_b": " ".join(f"{w}_b {w}_2 new_{w} {w}_new" for w in ANSWER_WORDS) + " new",
     "responses": "candidates completions",
     "messages": f"conversation conversations chat {TRANSCRIPTS}",
+    "history": "chat_history conversation_history",
     "tools": "tool_definitions functions available_tools",
     "samples": "generations sampled_responses",
     "sample": """sample_index sample_idx sample_number sample_num sample_no completion_id repetition_number
         repetition repeat rep trial trial_index epoch attempt rollout rollout_id run run_index seed""",
     "options": "choices answer_choices answer_options",
-    "system": "system_prompt system_message",
+    "system": "system_prompt system_message system_instruction system_instructions",
     "evidence": """retrieved_contexts retrieval_context contexts context knowledge documents document passages
         passage""",
     "reference": """expected_output ground_truth reference_answer expected_answer expected_response
@@ -55,7 +57,7 @@ _ALIASES = {
     "error_b": "error_2 new_error error_new",
 }
 _OTHER_FIELDS = """cluster label labels judgments meta task chosen rejected turns conversation_a
-    conversation_b tools_called"""
+    conversation_b tools_called tool_calls"""
 FIELDS = frozenset({*_ALIASES, *STATE_FIELDS, *_OTHER_FIELDS.split()})
 
 # What a layout may put among a row's fields.

@@ -322,7 +322,8 @@ class Records:
     def notes(self) -> list[str]:
         counted = (f"{what}: {count:,}" for what, count in self.counts.items())
         of_columns = [f"{self.source.name}: {note}." for note in self.reader.columns.notes]
-        return of_columns + [f"{self.name}: {note}." for note in (*counted, *self.reader.chats.notes())]
+        of_messages = self.reader.chats.notes(self.origins().get("response", "COLUMN"))
+        return of_columns + [f"{self.name}: {note}." for note in (*counted, *of_messages)]
 
 
 def _all_variants(rows: NumberedRows) -> NumberedRows:

@@ -2,7 +2,7 @@
 
 from jevjudge.core.item import Json
 from jevjudge.inputs.messages.model import Attachment, Part, Reasoning, Text, ToolResult
-from jevjudge.inputs.messages.payloads import read_call, text_in, without_ids
+from jevjudge.inputs.messages.payloads import call_id, read_call, text_in, without_ids
 from jevjudge.inputs.values import Row, dig
 
 
@@ -15,9 +15,9 @@ def read_part(part: Row) -> list[Part] | None:
         case {"type": "tool_use" | "server_tool_use" | "mcp_tool_use", "name": _}:
             return [read_call(part)]
         case {"type": "tool_result" | "mcp_tool_result"}:
-            return [ToolResult(part.get("content") or "", part.get("is_error") is True)]
+            return [ToolResult(part.get("content") or "", part.get("is_error") is True, call_id(part))]
         case {"type": str(kind), "content": content} if kind.endswith("_tool_result"):
-            return [ToolResult(_found(content), str(dig(content, "type")).endswith("_error"))]
+            return [ToolResult(_found(content), str(dig(content, "type")).endswith("_error"), call_id(part))]
         case {"type": "search_result", "content": list(passages)}:
             return [Text(text_in([part.get("title"), part.get("source"), passages]))]
         case {

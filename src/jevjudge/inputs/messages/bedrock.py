@@ -3,7 +3,7 @@
 import orjson
 
 from jevjudge.inputs.messages.model import Attachment, Part, Reasoning, Text, ToolResult
-from jevjudge.inputs.messages.payloads import read_call, text_in
+from jevjudge.inputs.messages.payloads import call_id, read_call, text_in
 from jevjudge.inputs.values import Row
 
 
@@ -15,13 +15,13 @@ def read_part(part: Row) -> list[Part] | None:
         case [("toolUse", dict(call))]:
             return [read_call(call)]
         case [("toolResult", dict(result))]:
-            return [ToolResult(result.get("content") or "", result.get("status") == "error")]
+            return [ToolResult(result.get("content") or "", result.get("status") == "error", call_id(result))]
         case [("reasoningContent", dict(reasoning))]:
             return [Reasoning(text_in(reasoning))]
         case [("guardContent", {"image": dict(image)})]:
             return [Attachment("image", image)]
-        case [("guardContent" | "citationsContent", dict(block))]:
-            return [Text(text_in(block))]
+        case [("guardContent" | "citationsContent" as kind, dict(block))]:
+            return [Text(text_in(block), is_cited=kind == "citationsContent")]
         case [("searchResult", dict(found))]:
             return [Text(text_in([found.get("title"), found.get("source"), found.get("content")]))]
         case [("document", {"source": dict(source)} as document)] if text_in(source):

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from jevjudge.core.item import Json
 from jevjudge.inputs.messages.gemini import snake_case
+from jevjudge.inputs.messages.keys import foreign_keys, is_structured_answer
 from jevjudge.inputs.messages.langchain import unwrapped
 from jevjudge.inputs.messages.model import ASSISTANT, SYSTEM, USER, Message, Text, ToolCall, Transcript
-from jevjudge.inputs.messages.parts import is_surely_part, known_part, read_content
+from jevjudge.inputs.messages.parts import is_surely_part, known_part, read_content, read_data
 from jevjudge.inputs.messages.payloads import first_of, present, words
 from jevjudge.inputs.messages.reader import is_chat, is_chat_or_parts, is_message, read_messages
+from jevjudge.inputs.names import field_named
 from jevjudge.inputs.values import Row, RowError, dig, listed
 
 _FAILED = Transcript(failed=True, is_wrapped=True)
@@ -32,7 +34,9 @@ def read_transcript(value: Json, speaker: str) -> Transcript | None:
     if speaker == ASSISTANT and is_failed_call(value):
         return _FAILED
     if is_message(value):
-        return Transcript(read_messages([value], speaker), is_wrapped=value.get("type") == "message")
+        if speaker == ASSISTANT and is_structured_answer(value):
+            return None
+        return replace(_messages([value], speaker), is_wrapped=value.get("type") == "message")
     fields = snake_case(present(unwrapped(value)))
     if found := _reply(fields) or _request(fields, speaker):
         return replace(found, is_wrapped=True)
@@ -88,14 +92,31 @@ def _read_list(entries: list[Json], speaker: str) -> Transcript | None:
         # OpenTelemetry lists each of several answers as a message with its own finish reason.
         if len(entries) > 1 and all(dig(entry, "finish_reason") and dig(entry, "parts") for entry in entries):
             return Transcript(read_messages(entries[:1], speaker), other_answers=len(entries) - 1)
-        return Transcript(read_messages(entries, speaker))
-    if str(dig(entries, 0, "object")).endswith(".chunk") or dig(entries, 0, "type") in (
-        "message_start",
-        "response.created",
-    ):
+        return _messages(entries, speaker)
+    is_gemini = isinstance(first := dig(entries, 0, "candidates", 0), dict) and _is_candidate(first)
+    if is_gemini and len(entries) == 1:
+        return read_transcript(entries[0], speaker)
+    if is_gemini or _is_chunk(dig(entries, 0)):
         raise RowError("it holds the chunks of a streamed reply. Join them, and give the whole reply")
     found = _choices(entries) or _generations(entries)
     return found and replace(found, is_wrapped=True)
+
+
+def _messages(entries: list[Json], speaker: str) -> Transcript:
+    messages, last = read_messages(entries, speaker), entries[-1]
+    may_hold_more = messages and messages[-1].role == ASSISTANT and is_message(last)
+    return Transcript(
+        messages,
+        message_keys=foreign_keys(last) if may_hold_more else (),
+        joined_texts=len(entries) > 1 and _are_untyped_texts(entries),
+    )
+
+
+def _is_chunk(entry: Json) -> bool:
+    match entry:
+        case {"type": "message_start" | "response.created"} | {"model": _, "done": False}:
+            return True
+    return str(dig(entry, "object")).endswith(".chunk")
 
 
 def _read_single(value: Row, speaker: str) -> Transcript | None:
@@ -112,12 +133,16 @@ def _reply_inside(value: Row) -> Transcript | None:
     """The one reply under any key, as in an HTTP log or a LangGraph node's update."""
     inner = {key: read_transcript(part, ASSISTANT) for key, part in value.items() if isinstance(part, dict)}
     replies = {
-        key: found for key, found in inner.items() if found and found.is_wrapped and found.has(ASSISTANT)
+        key: found
+        for key, found in inner.items()
+        if found
+        and found.has(ASSISTANT)
+        and (found.is_wrapped or "response_metadata" in unwrapped(value[key]))
     }
     if len(replies) != 1:
         return None
     [(key, reply)] = replies.items()
-    return replace(reply, other_keys=reply.other_keys + _keys_beside(value, key))
+    return replace(reply, is_wrapped=True, other_keys=reply.other_keys + _keys_beside(value, key))
 
 
 def _keys_beside(fields: Row, key: str) -> tuple[str, ...]:
@@ -200,13 +225,20 @@ def _request(fields: Row, speaker: str) -> Transcript | None:
             break
     else:
         return Transcript() if fields == {"messages": []} else None
+    beside = _keys_beside(fields, key)
+    answers = [name for name in beside if field_named(name) == "response"]
+    if speaker == ASSISTANT and len(answers) == 1 and found.messages and found.messages[-1].role == USER:
+        # A graph may write its answer to a key of its own, and never to the messages.
+        said = Message(ASSISTANT, tuple(read_data(fields[answers[0]])))
+        found = replace(found, messages=(*found.messages, said))
+        beside = tuple(name for name in beside if name not in answers)
     config = fields.get("config")
     settings = fields | snake_case(present(config)) if isinstance(config, dict) else fields
     return replace(
         found,
         messages=(*read_system(first_of(settings, *_SYSTEM_KEYS)), *found.messages),
         tools=first_of(settings, "tools", "functions") or dig(settings, "tool_config", "tools"),
-        other_keys=_keys_beside(fields, key),
+        other_keys=beside,
     )
 
 

@@ -49,12 +49,12 @@ def continued(asked: Messages, reply: Messages) -> Exchange:
     steps = asked[question_end(asked) :]
     repeated = [(m.role, m.parts) for m in whole.answer[: len(steps)]] == [(m.role, m.parts) for m in steps]
     cut = len(steps) if repeated else 0
-    system, history = _system_apart(asked)
-    own_system, own_history = _system_apart(whole.asked + whole.answer[:cut])
+    system, history = system_apart(asked)
+    own_system, own_history = system_apart(whole.asked + whole.answer[:cut])
     prompt = (system or own_system) + max(history, own_history, key=len)
     return Exchange(prompt, whole.answer[cut:], whole.goodbye)
 
 
-def _system_apart(messages: Messages) -> tuple[Messages, Messages]:
+def system_apart(messages: Messages) -> tuple[Messages, Messages]:
     start = next((at for at, message in enumerate(messages) if message.role != SYSTEM), len(messages))
     return messages[:start], messages[start:]

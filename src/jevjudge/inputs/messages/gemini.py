@@ -4,7 +4,7 @@ import re
 
 from jevjudge.core.item import Json
 from jevjudge.inputs.messages.model import Attachment, Part, Reasoning, Text, ToolResult
-from jevjudge.inputs.messages.payloads import call_of, first_of, read_call, text_in, without_ids
+from jevjudge.inputs.messages.payloads import call_id, call_of, first_of, read_call, text_in, without_ids
 from jevjudge.inputs.values import Row
 
 _CAPITAL = re.compile(r"(?<=[a-z])[A-Z]")
@@ -33,13 +33,23 @@ def read_part(part: Row) -> list[Part] | None:
         case [("function_call", dict(call))]:
             return [read_call(call)]
         case [("tool_call", dict(call))]:
-            return [call_of(first_of(snake_case(call), "tool_name", "name", "tool_type"), call.get("args"))]
+            return [
+                call_of(
+                    first_of(snake_case(call), "tool_name", "name", "tool_type"),
+                    call.get("args"),
+                    call_id(call),
+                )
+            ]
         case [("function_response" | "tool_response", dict(result))]:
-            return [_result(result.get("response"))]
+            return [ToolResult(_output(result.get("response")), call_id=call_id(result))]
         case [("executable_code", dict(code))]:
-            return [call_of("code_execution", without_ids(code))]
+            return [call_of("code_execution", without_ids(code), call_id(code))]
         case [("code_execution_result", dict(result))]:
-            return [ToolResult(result.get("output"), result.get("outcome") not in (None, "OUTCOME_OK"))]
+            return [
+                ToolResult(
+                    result.get("output"), result.get("outcome") not in (None, "OUTCOME_OK"), call_id(result)
+                )
+            ]
         case [("audio_transcription", dict(heard))]:
             return [Text(text_in(heard))]
         case [("inline_data" | "file_data", dict(data))]:
@@ -47,8 +57,8 @@ def read_part(part: Row) -> list[Part] | None:
     return None
 
 
-def _result(response: Json) -> ToolResult:
+def _output(response: Json) -> Json:
     """A response must be an object, so other values are wrapped in one."""
     if isinstance(response, dict) and list(response) in (["output"], ["result"]):
-        return ToolResult(*response.values())
-    return ToolResult(response)
+        return next(iter(response.values()))
+    return response

@@ -2,7 +2,7 @@
 
 from jevjudge.core.item import Json
 from jevjudge.inputs.messages.model import ASSISTANT, SYSTEM, TOOL, USER, Attachment, Part, Text, ToolResult
-from jevjudge.inputs.messages.payloads import present, read_call
+from jevjudge.inputs.messages.payloads import call_id, present, read_call
 from jevjudge.inputs.values import Row
 
 _ROLES = {"human": USER, "ai": ASSISTANT, "system": SYSTEM, "tool": TOOL, "function": TOOL}
@@ -63,7 +63,7 @@ def read_part(part: Row) -> list[Part] | None:
         }:
             return [read_call(part)]
         case {"type": "server_tool_result"}:
-            return [ToolResult(part.get("output"), part.get("status") == "error")]
+            return [ToolResult(part.get("output"), part.get("status") == "error", call_id(part))]
         case {"type": "text-plain"}:
             return [Text(part["text"]) if isinstance(part.get("text"), str) else Attachment("file", part)]
         case {"type": "media", "mime_type": _}:

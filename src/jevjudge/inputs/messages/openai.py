@@ -2,7 +2,15 @@
 
 from jevjudge.core.item import Json
 from jevjudge.inputs.messages.model import Attachment, Part, Reasoning, Text, ToolCall, ToolResult
-from jevjudge.inputs.messages.payloads import call_of, first_of, read_call, text_in, without_ids, words
+from jevjudge.inputs.messages.payloads import (
+    call_id,
+    call_of,
+    first_of,
+    read_call,
+    text_in,
+    without_ids,
+    words,
+)
 from jevjudge.inputs.values import Row
 
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking", "reasoning_details", "thinking_blocks")
@@ -19,7 +27,7 @@ _HOSTED_TOOLS = words(
 def read_part(part: Row) -> list[Part] | None:
     match part:
         case {"type": "text" | "input_text" | "output_text", "text": str(text)}:
-            return [Text(text)]
+            return [Text(text, is_cited="citations" in part)]
         case {"type": "refusal", "refusal": str(text)}:
             return [Text(text)]
         case {"type": "reasoning" | "reasoning_text" | "summary_text" | "compaction"}:
@@ -34,21 +42,21 @@ def read_part(part: Row) -> list[Part] | None:
         case {"type": "mcp_call", "name": _}:
             return [read_call(part), *_result(first_of(part, "error", "output"), "error" in part)]
         case {"type": "mcp_approval_response"} | {"type": "tool_search_output"}:
-            return [ToolResult(without_ids(part))]
+            return [ToolResult(without_ids(part), call_id=call_id(part))]
         case {"type": "program", "code": code, "call_id": _}:
-            return [call_of("program", {"code": code})]
+            return [call_of("program", {"code": code}, call_id(part))]
         case {"type": "program_output", "result": result}:
-            return [ToolResult(result)]
+            return [ToolResult(result, call_id=call_id(part))]
         case {"type": "image_generation_call"}:
             return [Attachment("image", part.get("result"))]
         case {"type": str(kind)} if kind in _SETTINGS_ITEMS:
             return []
         case {"type": str(kind)} if kind.endswith("_call_output"):
-            return [ToolResult(part.get("output"), part.get("status") == "failed")]
+            return [ToolResult(part.get("output"), part.get("status") == "failed", call_id(part))]
         case {"type": str(kind)} if kind.endswith("_call") and kind.removesuffix("_call") in _HOSTED_TOOLS:
             given = without_ids(part)
             found = given.pop("results", None) or given.pop("outputs", None)
-            return [call_of(kind.removesuffix("_call"), given), *_result(found, False)]
+            return [call_of(kind.removesuffix("_call"), given, call_id(part)), *_result(found, False)]
     return None
 
 

@@ -1,7 +1,7 @@
 """The parts of OpenTelemetry's GenAI messages."""
 
 from jevjudge.inputs.messages.model import Attachment, Part, Text, ToolResult
-from jevjudge.inputs.messages.payloads import call_of, first_of, read_call, without_ids
+from jevjudge.inputs.messages.payloads import call_id, call_of, first_of, read_call, without_ids
 from jevjudge.inputs.values import Row
 
 
@@ -10,13 +10,13 @@ def read_part(part: Row) -> list[Part] | None:
         case {"type": "text" | "transcription", "content": str(text)}:
             return [Text(text)]
         case {"type": "server_tool_call", "name": name, "server_tool_call": dict(given)}:
-            return [call_of(name, without_ids(given))]
+            return [call_of(name, without_ids(given), call_id(part))]
         case {"type": "tool_call", "name": _}:
             return [read_call(part)]
         case {"type": "tool_call_response"}:
-            return [ToolResult(first_of(part, "response", "result"))]
+            return [ToolResult(first_of(part, "response", "result"), call_id=call_id(part))]
         case {"type": "server_tool_call_response", "server_tool_call_response": dict(found)}:
-            return [ToolResult(without_ids(found))]
+            return [ToolResult(without_ids(found), call_id=call_id(part))]
         case {"type": "blob" | "uri", "modality": modality}:
             return [Attachment(str(modality), part)]
         case {"type": "binary", "media_type": _}:

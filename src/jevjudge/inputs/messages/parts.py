@@ -4,7 +4,7 @@ import orjson
 
 from jevjudge.core.item import Json
 from jevjudge.inputs.messages import anthropic, bedrock, gemini, harmony, langchain, openai, otel
-from jevjudge.inputs.messages.model import Attachment, Part, Text, ToolCall, ToolResult
+from jevjudge.inputs.messages.model import Attachment, Part, Text, ToolCall, ToolResult, with_citations_joined
 from jevjudge.inputs.messages.payloads import present, words
 from jevjudge.inputs.values import RowError, quoted
 
@@ -73,7 +73,7 @@ def read_parts(parts: list[Json]) -> list[Part]:
         if (found := [Text(part)] if isinstance(part, str) else known_part(part)) is None:
             raise UnknownPart(part)
         read += found
-    return read
+    return with_citations_joined(read)
 
 
 def read_content(content: Json) -> list[Part]:

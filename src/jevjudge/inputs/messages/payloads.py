@@ -13,6 +13,7 @@ def words(text: str) -> frozenset[str]:
 
 
 _ARGUMENT_KEYS = ("arguments", "args", "input", "input_parameters", "inputParameters", "parameters")
+_CALL_ID_KEYS = ("call_id", "tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "id")
 _BOOKKEEPING = words(
     """id call_id tool_use_id approval_request_id container_id type status caller created_by execution
     fingerprint cache_control encrypted_content encrypted_stdout pending_safety_checks"""
@@ -60,9 +61,14 @@ def decoded_json(value: Json) -> Json:
         return value
 
 
-def call_of(name: Json, arguments: Json) -> ToolCall:
+def call_id(entry: Row) -> str | None:
+    """What ties a call and its result together. An entry may have an `id` of its own beside it."""
+    return as_text(first_of(entry, *_CALL_ID_KEYS)) or None
+
+
+def call_of(name: Json, arguments: Json, id: str | None = None) -> ToolCall:
     """Equal arguments become equal, whether they came as an object or as JSON text."""
-    return ToolCall(name, {} if arguments in (None, "") else sorted_keys(decoded_json(arguments)))
+    return ToolCall(name, {} if arguments in (None, "") else sorted_keys(decoded_json(arguments)), id)
 
 
 def read_call(call: Json) -> ToolCall:
@@ -70,4 +76,6 @@ def read_call(call: Json) -> ToolCall:
     if not isinstance(call, dict):
         return call_of(as_text(call), None)
     called = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
-    return call_of(first_of(called, "name", "function", "tool_name"), first_of(called, *_ARGUMENT_KEYS))
+    return call_of(
+        first_of(called, "name", "function", "tool_name"), first_of(called, *_ARGUMENT_KEYS), call_id(call)
+    )

@@ -12,7 +12,7 @@ from jevjudge.inputs.messages.model import (
     Text,
     ToolResult,
 )
-from jevjudge.inputs.messages.payloads import read_call, text_in, words
+from jevjudge.inputs.messages.payloads import call_id, read_call, text_in, words
 from jevjudge.inputs.values import Row, dig
 
 _SETTINGS_PARTS = words(
@@ -58,9 +58,9 @@ def _assistant_step(part: Row) -> Part | None:
         case "tool-call" | "builtin-tool-call":
             return read_call(part)
         case "tool-return" | "builtin-tool-return":
-            return ToolResult(part.get("content"), part.get("outcome") == "failed")
+            return ToolResult(part.get("content"), part.get("outcome") == "failed", call_id(part))
         case "retry-prompt" | "retry-feedback":
-            return ToolResult(part.get("content"), failed=True)
+            return ToolResult(part.get("content"), failed=True, call_id=call_id(part))
         case "file":
             return Attachment("file", part.get("content"))
     return None

@@ -19,7 +19,7 @@ from jevjudge.inputs.messages.model import (
     in_turns,
 )
 from jevjudge.inputs.messages.parts import UnknownPart, is_surely_part, known_part, read_content, read_parts
-from jevjudge.inputs.messages.payloads import decoded_json, first_of, present, read_call, text_in
+from jevjudge.inputs.messages.payloads import call_id, decoded_json, first_of, present, read_call, text_in
 from jevjudge.inputs.values import Row, RowError, dig, quoted
 
 _ROLES = {
@@ -47,8 +47,20 @@ def _as_chat_message(entry: Json) -> Row | None:
     return harmony.as_chat_message(entry)
 
 
+def _is_plain(entry: Json) -> bool:
+    """Only a usual role and its text, as in most chats."""
+    return (
+        type(entry) is dict
+        and len(entry) == 2
+        and type(entry.get("content")) is str
+        and entry.get("role") in (USER, ASSISTANT, SYSTEM)
+    )
+
+
 def is_message(value: Json) -> bool:
     """A pair such as `["user", "Hi"]` is a message only in a list."""
+    if _is_plain(value):
+        return True
     return isinstance(value, dict) and (_as_chat_message(value) is not None or pydantic_ai.is_message(value))
 
 
@@ -64,6 +76,8 @@ def is_chat_or_parts(value: Json) -> bool:
 
 def read_messages(entries: list[Json], speaker: str = USER) -> tuple[Message, ...]:
     """`speaker` is the role of the text and the parts that come without one."""
+    if all(map(_is_plain, entries)):
+        return tuple(Message(entry["role"], (Text(entry["content"]),)) for entry in entries)
     read = (message for entry in entries for message in _read_entry(entry, speaker))
     said = (message for message in read if message.parts or not message.is_step)
     return in_turns([*pydantic_ai.instructions(entries), *said])
@@ -145,4 +159,6 @@ def _results(message: Row, content: Json) -> list[Part]:
         return read_parts(content)
     error = message.get("error")
     failed = bool(error) or message.get("status") == "error"
-    return [ToolResult(content or dig(error, "message") or error if error else content, failed)]
+    return [
+        ToolResult(content or dig(error, "message") or error if error else content, failed, call_id(message))
+    ]

@@ -1,6 +1,6 @@
 """Typed messages as the turns that judges and raters see."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import orjson
@@ -43,12 +43,12 @@ class Renderer:
 
     def __init__(self, settings: Settings, changes: Changes) -> None:
         self._keep_thinking = settings.keep_thinking
-        self._thinking = Thinking(() if settings.keep_thinking else settings.think_tags)
+        self.thinking = Thinking(() if settings.keep_thinking else settings.think_tags)
         self._changes = changes
         self._hid_reasoning = False
 
     def turns(self, messages: Iterable[Message]) -> list[Row]:
-        return [turn | {"content": turn["content"] or ""} for turn in self._turns(messages)]
+        return [turn if turn["content"] else turn | {"content": ""} for turn in self._turns(messages)]
 
     def prompt(self, messages: Iterable[Message]) -> tuple[str, Json]:
         """The system prompt, and the rest: text for one question, turns for more."""
@@ -82,7 +82,7 @@ class Renderer:
         for message in chain.from_iterable(map(self._channels_apart, messages)):
             text: str | None = self._text(message.parts)
             if text and message.role == ASSISTANT:
-                written, text = text, self._thinking.strip(text)
+                written, text = text, self.thinking.strip(text)
                 self._hid_reasoning |= text != written
             turn: Row = {"role": message.role, "content": text}
             if calls := [call_row(part) for part in message.parts if isinstance(part, ToolCall)]:
@@ -98,7 +98,9 @@ class Renderer:
         others = tuple(part for part in message.parts if not isinstance(part, Text))
         return in_turns([*read_messages(written), Message(ASSISTANT, others, is_step=True)])
 
-    def _text(self, parts: Iterable[Part]) -> str:
+    def _text(self, parts: Sequence[Part]) -> str:
+        if len(parts) == 1:
+            return self._part_text(parts[0])
         return "\n".join(filter(None, map(self._part_text, parts)))
 
     def _part_text(self, part: Part) -> str:
