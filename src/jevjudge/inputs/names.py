@@ -82,6 +82,10 @@ def spelling(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def spellings(names: str) -> frozenset[str]:
+    return frozenset(map(spelling, names.split()))
+
+
 MEANINGS = {
     spelling(alias): (field, rank)
     for field in FIELDS

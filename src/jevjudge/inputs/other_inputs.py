@@ -5,15 +5,11 @@ from collections.abc import Iterable
 
 from jevjudge.core.item import Json
 from jevjudge.core.text import as_text
-from jevjudge.inputs.names import CHANGES, is_run_id, spelling
+from jevjudge.inputs.names import CHANGES, is_run_id, spelling, spellings
 from jevjudge.inputs.values import Row, listed
 
 OTHER_INPUTS = "other inputs"
 """Among a row's fields: a list of `[key, value]`, until `with_details` has sorted them out."""
-
-
-def spellings(names: str) -> frozenset[str]:
-    return frozenset(map(spelling, names.split()))
 
 
 _MACHINERY = spellings("id user_id timestamp created_at callbacks self llm llm_name llm_model prompt_version")

@@ -7,13 +7,12 @@ from jevjudge.core.item import Json
 from jevjudge.core.text import as_text
 from jevjudge.inputs.chat import FAILED_CALL
 from jevjudge.inputs.formats.json_text import parse_json
-from jevjudge.inputs.names import CHANGES, MEANINGS, field_named, is_run_id, spelling
+from jevjudge.inputs.names import CHANGES, MEANINGS, field_named, is_run_id, spelling, spellings
 from jevjudge.inputs.other_inputs import (
     OTHER_INPUTS,
     holds_only_ids,
     is_machinery,
     may_be_a_setting,
-    spellings,
 )
 from jevjudge.inputs.paths import structure_in
 from jevjudge.inputs.values import Row, RowError, dig, listed

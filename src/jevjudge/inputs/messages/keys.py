@@ -5,15 +5,10 @@ import re
 from jevjudge.core.item import Json
 from jevjudge.inputs.messages.langchain import unwrapped
 from jevjudge.inputs.messages.payloads import words
-from jevjudge.inputs.names import spelling
-
-
-def _spellings(names: str) -> frozenset[str]:
-    return frozenset(map(spelling, names.split()))
-
+from jevjudge.inputs.names import spelling, spellings
 
 _ORDINARY = words("role type content text from value")
-_OF_MESSAGES = _ORDINARY | _spellings(
+_OF_MESSAGES = _ORDINARY | spellings(
     """parts output message refusal audio images tool_calls invalid_tool_calls tool_call_chunks
     function_call reasoning reasoning_content reasoning_details thinking thinking_blocks annotations
     id name index status phase channel recipient author content_type kind source container example
@@ -27,7 +22,7 @@ _BOOKKEEPING = re.compile(r"(?:_(?:id|at|ms|s|seconds|time|tokens|usd)|[a-z](?:I
 
 _JSON_START = re.compile(r'(?:\[\s*+)?\{\s*+"')
 _KEY = re.compile(r""""(\w{2,24}+)"\s*+:""")
-_TELLING = _spellings(
+_TELLING = spellings(
     """role content contents parts from lc type text choices candidates generations messages model model_id object
     error prompt_feedback tool_call tool_calls tool_use tool_result tool_response function_call function_response
     executable_code code_execution_result audio_transcription inline_data file_data reasoning_content
