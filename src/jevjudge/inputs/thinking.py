@@ -50,13 +50,13 @@ class _Blocks:
         self._code_or_tag = re.compile(rf"```.*?```|`[^`\n]*`|{tag}", re.DOTALL)
 
     def strip(self, text: str) -> str | None:
-        if not self.tag.search(text):
+        if not (tags := list(self.tag.finditer(text))):
             return text
-        closes = _Closes(tag for tag in self.tag.finditer(text) if tag["closes"])
+        closes = _Closes(tag for tag in tags if tag["closes"])
         kept: list[str] = []
         start = at = 0
         mentioned = False
-        while tag := self._code_or_tag.search(text, at):
+        while at < tags[-1].end() and (tag := self._code_or_tag.search(text, at)):
             at = tag.end()
             if tag["name"] is None:
                 continue
