@@ -116,6 +116,7 @@ def test_a_systems_name_is_no_system_prompt():
     named = ROW | {"system": "baseline-gpt4"}
     assert state(named) == ROW and '1 row ("baseline-gpt4")' in notes(named)
     assert state(named | {"system_prompt": "Be brief."})["system"] == "Be brief."
+    assert state(ROW | {"system": "Concise"})["system"] == "Concise"
     assert state(ROW | {"system": "你是一个助手"})["system"] == "你是一个助手"
 
 

@@ -52,7 +52,7 @@ def test_a_card_gives_nothing_away():
             {
                 "id": f"secret-{n}",
                 "group": "secret-group",
-                "system": f"secret-{name}-prompt: be brief",
+                "system": f"secret-{name}-prompt",
                 "prompt": f"Q{n}",
             }
             | {"response": f"text {hash((name, n))}", "model": f"secret-{name}"}

@@ -15,10 +15,12 @@ from jevjudge.inputs.messages.payloads import decoded_json, first_of
 from jevjudge.inputs.messages.reader import is_chat, is_message
 from jevjudge.inputs.messages.written import decoded
 from jevjudge.inputs.names import CONTEXT_FIELDS
+from jevjudge.inputs.other_inputs import LANGUAGE_MODEL
 from jevjudge.inputs.values import Row, dig
 
 _NOTHING_RETRIEVED = "(no passages)"
-_NAME = re.compile(r"[\w./:@+-]*\w", re.ASCII)
+_ONE_WORD = re.compile(r"[\w./:@+-]+", re.ASCII)
+_VERSION_WORD = re.compile(r"(?<![a-z])(baseline|candidate|ours|v\d+)(?![a-z])", re.IGNORECASE)
 _ANY_ONE = "Any one of these is a right answer:"
 
 
@@ -31,7 +33,7 @@ def add_context(state: State, fields: Row, chats: Chats) -> None:
         if (value := fields.get(name)) is None:
             continue
         if name.startswith("system"):
-            if isinstance(value, str) and _NAME.fullmatch(value.strip()):
+            if isinstance(value, str) and _names_a_version(value.strip()):
                 # A name such as "baseline-v2" would tell the judge which version is which.
                 chats.changes.add(Change.SYSTEM_NAME, value)
                 continue
@@ -42,6 +44,10 @@ def add_context(state: State, fields: Row, chats: Chats) -> None:
             text = _reference(value, fields, chats)
         if text and not text.isspace():
             state[name] = text
+
+
+def _names_a_version(text: str) -> bool:
+    return bool(_ONE_WORD.fullmatch(text) and (LANGUAGE_MODEL.search(text) or _VERSION_WORD.search(text)))
 
 
 def _system(value: Json, chats: Chats) -> str:

@@ -19,7 +19,7 @@ _MACHINERY_IF_OBJECT = spellings("config metadata model model_kwargs")
 _DOUBTFUL = spellings(
     "model model_name model_id deployment deployment_name provider version variant temperature"
 )
-_LANGUAGE_MODEL = re.compile(
+LANGUAGE_MODEL = re.compile(
     r"(?<![a-z])(?:(?:chat)?gpt|claude|gemini|gemma|llama|mi[sx]tral|qwen|deepseek|grok|openai|anthropic)(?![a-z])",
     re.IGNORECASE,
 )
@@ -61,7 +61,7 @@ def settings_among(keys: Iterable[tuple[str, str]]) -> set[str]:
 
 
 def _is_setting(name: str, values: set[str]) -> bool:
-    if all(map(_LANGUAGE_MODEL.search, values)):
+    if all(map(LANGUAGE_MODEL.search, values)):
         return True
     value, *more = values
     if more:

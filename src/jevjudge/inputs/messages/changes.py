@@ -69,7 +69,7 @@ class Change(Enum):
     SYSTEM_NAME = (
         "row",
         "rows",
-        "the system prompt is a single word, so it is taken for a version's name and not shown in {}",
+        "the system prompt is only a version's name, so it is not shown in {}",
     )
     GOODBYE = ("conversation", "conversations", "the user's closing message is left out of {}")
     UNANSWERED = (
