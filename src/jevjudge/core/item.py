@@ -17,7 +17,8 @@ FAILED_CALLS = "failed_calls"
 """In `Item.meta`: the answer fields that are blank because the call for them failed."""
 
 
-@dataclass(slots=True)
+# No slots: orjson writes a dataclass three times as fast without them.
+@dataclass
 class Item:
     """A validated row.
 

@@ -14,6 +14,7 @@ UNQUOTED = "\0unquoted"
 _STRUCTURED = frozenset({"responses", "messages", "labels", "judgments", "meta", "turns", "tools_called"})
 _PASSAGES = frozenset({"evidence", "other_evidence"})
 _TEXTS = ("prompt", "response", "response_a", "response_b", "reference", "system")
+_JSON_INITIALS = frozenset('[{"n')
 _CHAT_START = re.compile(r"""\[\s*\{\s*["'](role|content)["']""")
 _TEXTS_START = re.compile(r"""\[\s*["'\]]""")
 
@@ -22,7 +23,7 @@ def decode_cells(fields: Row) -> Row:
     """Messages in other forms are left to the reader of messages, which decodes text from any source."""
     changed: Row = {}
     for field, cell in fields.items():
-        if not isinstance(cell, str):
+        if type(cell) is not str or cell[:1] not in _JSON_INITIALS:
             continue
         if cell.startswith(("[", "{")):
             if _is_written_out(field, cell, fields):

@@ -178,7 +178,6 @@ def _checked_pairs(opener: Opener, join: Join, olds: Iterator[Record], news: Ite
             raise located(position, error) from None
         if is_pairwise and item.gold is None:
             item.gold = item.meta.get("gold_b")
-        set_aside_if_old_failed(item)
         cluster_by_question(item)
         items.append(item)
     if checker.lacks_evidence:
@@ -200,7 +199,8 @@ def _answers(
         try:
             if needs_text and "response" not in record.item.state:
                 raise MissingField("response")
-            checker.check_gold(record.item, record.fields)
+            if record.item.gold is not None or "label" in record.fields:
+                checker.check_gold(record.item, record.fields)
         except RowError as error:
             raise records.error(record.number, error) from None
         yield record

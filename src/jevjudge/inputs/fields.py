@@ -44,6 +44,7 @@ class ItemMaker:
         self._changes = chats.changes
         self._chats_answered: set[bool] = set()
         self._groups: dict[str, str] = {}
+        self._groups_as_typed: dict[str, str] = {}
 
     def make(self, fields: Row) -> Item:
         state: State = {}
@@ -57,7 +58,8 @@ class ItemMaker:
         item.id = given if type(given) is int else given.strip() if type(given) is str else _odd_id(given)
         item.gold = fields.get("gold")
         if "group" in fields:
-            item.group = self._group(as_name(fields["group"], "the group"))
+            group = fields["group"]
+            item.group = (type(group) is str and self._groups_as_typed.get(group)) or self._group(group)
         if "cluster" in fields:
             item.cluster = as_name(fields["cluster"], "the cluster")
         if not (may_be_plain and self._chats.add_plain_text(state, fields)):
@@ -71,9 +73,11 @@ class ItemMaker:
         if self._needs_text and self._chats_answered == {False}:
             raise RowError("no chat ends with an answer; if a column holds it, use --map response=COLUMN")
 
-    def _group(self, name: str | None) -> str | None:
+    def _group(self, given: Json) -> str | None:
         """`Refunds` and `refunds` are one group, under the spelling that came first."""
-        return name and self._groups.setdefault(folded(name), name)
+        if name := as_name(given, "the group"):
+            self._groups_as_typed[name] = self._groups.setdefault(folded(name), name)
+        return name and self._groups_as_typed[name]
 
     def _add_dialogue(self, item: Item, fields: Row) -> None:
         dialogue = Dialogue(item, fields, self._chats, shows_conversation=self._shows_conversation)

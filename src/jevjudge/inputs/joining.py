@@ -107,7 +107,7 @@ class Join:
         return gathered(records, named(), refuse, by_id=self._by_id)
 
     def _enter(self, record: Record, side: int) -> int:
-        item, source = record.item, self.sides[side].source
+        item = record.item
         if not self._gather and (not self._by_id or item.id == NO_ID):
             self._name_by_question(record, self.sides[side])
         slot = self._slots.setdefault(id_key(item), len(self._waiting_at))
@@ -116,6 +116,7 @@ class Join:
             self._numbers[_OLD].append(0)
             self._numbers[_NEW].append(0)
         elif earlier := self._numbers[side][slot]:
+            source = self.sides[side].source
             error = source.error(record.number, self._repeated(record, source.place(earlier)))
             raise error if self._by_id and "repeat" not in record.fields else NeedsGathering(str(error))
         self._numbers[side][slot] = record.number

@@ -47,12 +47,8 @@ def pair_state(old: State, new: State, question: Json) -> State:
 def pair(old: Item, new: Item, question: Json) -> Item:
     """`old`, made into the pair."""
     old.state = pair_state(old.state, new.state, question)
-    if FAILED_CALLS in old.meta or FAILED_CALLS in new.meta:
-        failed = [side for side, own in zip(SIDES, (old, new), strict=True) if FAILED_CALLS in own.meta]
-        old.meta[FAILED_CALLS] = ["response" + side for side in failed]
-    if REPORTED_ERROR in old.meta or REPORTED_ERROR in new.meta:
-        for side, own in zip(SIDES, (old, new), strict=True):
-            old.meta[REPORTED_ERROR + side] = own.meta.pop(REPORTED_ERROR, None)
+    if old.meta or new.meta:
+        _keep_errors(old, new)
     if old.group is None:
         old.group = new.group
     if old.cluster is None:
@@ -63,6 +59,16 @@ def pair(old: Item, new: Item, question: Json) -> Item:
     if new.gold is not None:
         old.meta["gold_b"] = new.gold
     return old
+
+
+def _keep_errors(old: Item, new: Item) -> None:
+    sides = dict(zip(SIDES, (old.meta, new.meta), strict=True))
+    if failed := ["response" + side for side, meta in sides.items() if FAILED_CALLS in meta]:
+        old.meta[FAILED_CALLS] = failed
+    for side, meta in sides.items():
+        if REPORTED_ERROR in meta:
+            old.meta[REPORTED_ERROR + side] = meta.pop(REPORTED_ERROR)
+    set_aside_if_old_failed(old)
 
 
 def set_aside_if_old_failed(item: Item) -> None:

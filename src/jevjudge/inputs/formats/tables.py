@@ -189,12 +189,12 @@ def _under_header(table: Iterator[_NumberedCells], place: str) -> NumberedRows:
     del names[width:]
     last_filled = first
     for number, cells in table:
-        if cells == header or not any(cell != "" and not str(cell).isspace() for cell in cells):
+        if cells == header or not any(map(str.strip, map(str, cells))):
             if number - last_filled > MAX_EMPTY_ROWS:
                 raise InputError(f"{place} {number}: {TOO_EMPTY}")
             continue
         last_filled = number
-        if len(cells) < width or any(cell != "" for cell in cells[len(header) :]):
+        if len(cells) < width or (len(cells) > len(header) and set(cells[len(header) :]) != {""}):
             raise InputError(
                 f"{place} {number}: the header has {width} cells and this row {len(cells)}; "
                 "a cell that holds a delimiter or a line break needs quotes around it"
