@@ -189,7 +189,8 @@ def _under_header(table: Iterator[_NumberedCells], place: str) -> NumberedRows:
     del names[width:]
     last_filled = first
     for number, cells in table:
-        if cells == header or not any(map(str.strip, map(str, cells))):
+        is_filled = (cells and str(cells[0]).strip()) or any(str(cell).strip() for cell in cells)
+        if not is_filled or cells == header:
             if number - last_filled > MAX_EMPTY_ROWS:
                 raise InputError(f"{place} {number}: {TOO_EMPTY}")
             continue
