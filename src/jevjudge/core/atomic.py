@@ -21,9 +21,16 @@ def draft_of(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """Write beside `path`, and move the result into place only if the block finishes."""
-    with draft_of(path) as draft, draft.open("xb", buffering=1 << 16) as file:
+def synced_file(path: Path) -> Iterator[IO[bytes]]:
+    """A new file, which is on the disk once the block finishes."""
+    with path.open("xb", buffering=1 << 16) as file:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """Write beside `path`, and move the result into place only if the block finishes."""
+    with draft_of(path) as draft, synced_file(draft) as file:
+        yield file

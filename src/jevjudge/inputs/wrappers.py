@@ -57,8 +57,9 @@ def is_wrapper(given: Json) -> bool:
 def opened(given: Json, returned: Json, expected: Json = None) -> Row:
     """The fields in a call's input, its output and the output that was expected."""
     changes: list[str] = []
-    fields = _input(logged(given), changes)
-    fields |= _output(logged(returned), logged(given), changes)
+    given = logged(given)
+    fields = _input(given, changes)
+    fields |= _output(logged(returned), given, changes)
     if (reference := _reference(logged(expected))) is not None:
         fields["reference"] = reference
     return fields | {CHANGES: changes}

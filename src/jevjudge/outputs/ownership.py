@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import xxhash
 
-from jevjudge.core.atomic import draft_of, whole_file
+from jevjudge.core.atomic import draft_of, synced_file
 from jevjudge.core.errors import UsageError
 from jevjudge.outputs.unlisted import looks_like_output
 
@@ -54,7 +54,7 @@ def output_path(path: Path, check: Callable[[Path], None] = check_replaceable) -
 
 @contextmanager
 def output_file(path: Path, check: Callable[[Path], None] = check_replaceable) -> Iterator[IO[bytes]]:
-    with output_path(path, check) as draft, whole_file(draft) as file:
+    with output_path(path, check) as draft, synced_file(draft) as file:
         yield file
 
 

@@ -49,20 +49,21 @@ def take_sample(
     dataset: Dataset, settings: Settings, terms: Terms, size: int, *, comparing: bool, replayed: bool
 ) -> Sample:
     sided = comparing and not all(rubric.is_pairwise for rubric in dataset.rubrics)
-    as_read = Table(dataset.items, dataset.rubrics[0], replayed=replayed)
-    if blank := mostly_blank(dataset, as_read, settings, comparing=comparing):
+    first_rubric, *other_rubrics = dataset.rubrics
+    table = Table(dataset.items, first_rubric, replayed=replayed)
+    if blank := mostly_blank(dataset, table, settings, comparing=comparing):
         raise InputError(blank)
     if sided:
         dataset = replace(dataset, items=_each_side(dataset))
-    tables = [Table(dataset.items, rubric, replayed=replayed) for rubric in dataset.rubrics]
+        table = Table(dataset.items, first_rubric, replayed=replayed)
+    tables = [table, *(Table(dataset.items, rubric, replayed=replayed) for rubric in other_rubrics)]
     matched = match_labels(tables, settings.labels, sided=sided)
     from_file, notes = _trial_columns(matched), list[str]()
     labels = [
-        np.where(column == UNLABELLED, _gold(table), column)
-        for table, column in zip(tables, from_file, strict=True)
+        np.where(column == UNLABELLED, _gold(each), column)
+        for each, column in zip(tables, from_file, strict=True)
     ]
 
-    table = tables[0]
     skipped = {name.casefold() for name in settings.always_strong}
     skipped_groups = [number for number, name in enumerate(table.group_names) if name.casefold() in skipped]
     needs_no_judge = np.all([each.settled for each in tables], axis=0)
