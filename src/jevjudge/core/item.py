@@ -7,6 +7,8 @@ type Json = Any
 type State = dict[str, Json]
 
 SIDES = ("_a", "_b")
+ANSWERS = ("response", "response_a", "response_b")
+"""The fields that hold one answer each."""
 CONVERSATION = "conversation"
 """The field that holds every turn. An item has it only if a rubric names it."""
 SAME_QUESTION = "same question "

@@ -22,9 +22,9 @@ from jevjudge.engine.pacer import Pacer
 from jevjudge.engine.verdict_watch import NoVerdicts, VerdictWatch
 from jevjudge.engine.versions import StaleReplies, VersionWatch
 from jevjudge.judges.base import Action, Call, Failure, Judge, Reply
+from jevjudge.judges.prices import SLOW_TIER_DISCOUNT
 
 CHUNK = 200
-SLOW_TIER_DISCOUNT = 0.5
 _GROUP_COMMIT_SECONDS = 0.004
 _GROUP_COMMIT_FROM = 24
 

@@ -11,13 +11,14 @@ from jevjudge.core.settings import Settings
 from jevjudge.engine.answer import Answer, Job
 from jevjudge.engine.batch_queue import BatchQueue
 from jevjudge.engine.books import Books
-from jevjudge.engine.lane import SLOW_TIER_DISCOUNT, Lane
+from jevjudge.engine.lane import Lane
 from jevjudge.engine.ledger import Stored
 from jevjudge.engine.limit_window import LimitWindow
 from jevjudge.engine.pacer import Pacer
 from jevjudge.engine.verdict_watch import TRIAL_CALLS
 from jevjudge.judges.base import Action, BatchJudge, Failure, Judge, Reply
 from jevjudge.judges.failures import Fault
+from jevjudge.judges.prices import SLOW_TIER_DISCOUNT
 
 _FLEX_PATIENCE = 3600.0
 _MOST_HELD = 50_000

@@ -2,7 +2,7 @@
 
 import re
 
-from jevjudge.core.item import Json
+from jevjudge.core.item import ANSWERS, Json
 from jevjudge.inputs.context import has_list_answer
 from jevjudge.inputs.formats.json_text import parse_json
 from jevjudge.inputs.messages.written import decoded
@@ -13,7 +13,7 @@ UNQUOTED = "\0unquoted"
 
 _STRUCTURED = frozenset({"responses", "messages", "labels", "judgments", "meta", "turns", "tools_called"})
 _PASSAGES = frozenset({"evidence", "other_evidence"})
-_TEXTS = ("prompt", "response", "response_a", "response_b", "reference", "system")
+_TEXTS = ("prompt", *ANSWERS, "reference", "system")
 _JSON_INITIALS = frozenset('[{"n')
 _CHAT_START = re.compile(r"""\[\s*\{\s*["'](role|content)["']""")
 _TEXTS_START = re.compile(r"""\[\s*["'\]]""")

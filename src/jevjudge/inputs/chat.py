@@ -5,7 +5,7 @@ import unicodedata
 
 import orjson
 
-from jevjudge.core.item import Json, State
+from jevjudge.core.item import ANSWERS, Json, State
 from jevjudge.core.settings import Settings
 from jevjudge.core.text import as_text
 from jevjudge.inputs.messages import harmony, written
@@ -38,6 +38,7 @@ FAILED_CALL = {"error": "the call failed"}
 """What a layout gives as the answer where the call for it failed."""
 
 _TYPOGRAPHY = str.maketrans("\u00a0\u2018\u2019\u201c\u201d", " ''\"\"")
+_PROMPT_AND_ANSWERS = ("prompt", *ANSWERS)
 _STARTS = (*written.STARTS, *harmony.TEXT_STARTS, "<|start|>")
 _STARTS_BY_INITIAL = {start[0]: tuple(s for s in _STARTS if s[0] == start[0]) for start in _STARTS}
 _LIKE_MESSAGES = re.compile(r"""[\[{\s]++["'](?:role|messages|choices|candidates|lc)["']|\[?\w+Message\(""")
@@ -88,7 +89,7 @@ class Chats:
 
     def add_plain_text(self, state: State, fields: Row) -> bool:
         """The quick way, for most rows. False if the prompt or an answer is blank, or may need reading."""
-        for name in ("prompt", "response", "response_a", "response_b"):
+        for name in _PROMPT_AND_ANSWERS:
             if name not in fields:
                 continue
             text = fields[name]

@@ -4,7 +4,7 @@ import re
 
 import orjson
 
-from jevjudge.core.item import Json, State
+from jevjudge.core.item import ANSWERS, Json, State
 from jevjudge.core.text import as_text
 from jevjudge.inputs.chat import Chats
 from jevjudge.inputs.messages.changes import Change
@@ -90,7 +90,7 @@ def _any_one_of(answers: list[Json]) -> str:
 
 def has_list_answer(fields: Row) -> bool:
     """Whether an answer of the row is a list of data, as a list or as text."""
-    answers = (fields.get(name) for name in ("response", "response_a", "response_b"))
+    answers = (fields.get(name) for name in ANSWERS)
     values = (decoded(answer) if isinstance(answer, str) else answer for answer in answers)
     return any(isinstance(v, list) and not is_chat(v) and not any(map(is_surely_part, v)) for v in values)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from jevjudge.core.item import CONVERSATION, FAILED_CALLS, SIDES, Item, Json, State
+from jevjudge.core.item import ANSWERS, CONVERSATION, FAILED_CALLS, SIDES, Item, Json, State
 from jevjudge.core.rubric import CANDIDATE_LABELS
 from jevjudge.core.text import as_text
 from jevjudge.inputs.cells import UNQUOTED
@@ -26,8 +26,7 @@ from jevjudge.inputs.preferences import as_pair
 from jevjudge.inputs.values import Row, RowError, as_name, dig, folded, quoted
 
 NO_ID = ""
-_ANSWERS = ("response", "response_a", "response_b")
-_SIMPLE = frozenset({"id", "prompt", *_ANSWERS, "group", "cluster", "gold", "label", "variant", "task"})
+_SIMPLE = frozenset({"id", "prompt", *ANSWERS, "group", "cluster", "gold", "label", "variant", "task"})
 _NEVER_PLAIN = frozenset({"prompt_a", "prompt_b", "responses"})
 _ERRORS = ("error", "error_a", "error_b")
 _CHATS = {CONVERSATION: "messages"} | {CONVERSATION + side: CONVERSATION + side for side in SIDES}
@@ -143,7 +142,7 @@ class ItemMaker:
         if (responses := fields.get("responses")) is not None:
             if isinstance(responses, list | dict) and 2 <= len(responses) <= len(CANDIDATE_LABELS):
                 fields["responses"] = _candidates(fields)
-            elif fields.keys().isdisjoint(_ANSWERS):
+            elif fields.keys().isdisjoint(ANSWERS):
                 raise RowError(
                     f"responses must be a list of 2 to {len(CANDIDATE_LABELS)}, not {quoted(responses)}"
                 )

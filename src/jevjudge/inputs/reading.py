@@ -8,7 +8,7 @@ from typing import Any
 
 from jevjudge.core.dataset import Dataset
 from jevjudge.core.errors import InputError
-from jevjudge.core.item import CONVERSATION, SAME_QUESTION, SIDES, Item, State
+from jevjudge.core.item import ANSWERS, CONVERSATION, SAME_QUESTION, SIDES, Item, State
 from jevjudge.core.rubric import Rubric
 from jevjudge.core.settings import Settings
 from jevjudge.core.spool import Spool
@@ -31,7 +31,7 @@ def read_rows(source: Any) -> Iterator[tuple[str, Row]]:
 
 
 _NOT_THE_QUESTION = ("prompt", "response", "system", "reference", CONVERSATION, "tools")
-_ONLY_ASKED = frozenset({"prompt", "response", "response_a", "response_b"})
+_ONLY_ASKED = frozenset({"prompt", *ANSWERS})
 
 
 def item_from(

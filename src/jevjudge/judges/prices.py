@@ -14,7 +14,8 @@ _JEV_PRICE = (0.042, 0.0)
 """Loading genai-prices takes half a second, more than a small Jev run. A test keeps the two equal."""
 
 _CONTEXTS = {"batch": {"processing": "batch"}, "live": None}
-_HALF_PRICE_TIERS = ("flex", "batch")
+SLOW_TIER_DISCOUNT = 0.5
+_SLOW_TIERS = ("flex", "batch")
 _CACHE_WRITE_PREMIUM = 1.25
 """Over the input price, at OpenAI, Anthropic and those who resell them."""
 
@@ -93,7 +94,7 @@ class Price:
 def price_of(spec: JudgeSpec, seller: str | None, tier: str = "live") -> Price | None:
     """The user's price, else the list price of `seller`, a provider's id in genai-prices."""
     if spec.price is not None:
-        share = 0.5 if tier in _HALF_PRICE_TIERS else 1.0
+        share = SLOW_TIER_DISCOUNT if tier in _SLOW_TIERS else 1.0
         return Price.flat(spec.price, share, 1.0 if seller == "typesafe" else _CACHE_WRITE_PREMIUM)
     if seller == "typesafe" and _JEV.fullmatch(spec.model):
         return Price.flat(_JEV_PRICE)
